@@ -1,0 +1,30 @@
+"""Every size and rate limit. Each lies above real use; past it comes a quick refusal."""
+
+# Pictures
+MAX_PHOTO_PIXELS = 120_000_000  # a 108-megapixel phone photo fits
+MAX_VIDEO_PIXELS = 36_000_000  # 8K video fits
+MAX_FOLDER_PHOTOS = 100_000
+MIN_FPS = 0.01
+MAX_FPS = 1000.0
+
+# Cameras
+CAMERA_TIMEOUT_S = 5.0  # with no frame for this long, a camera has failed
+MAX_SOURCES = 8  # watched at once
+
+# Tracks
+TRACK_MEMORY_S = 2.0  # a face unseen for this long has left
+
+# Gallery
+MAX_PEOPLE = 10_000
+MAX_PERSON_ID = 2**31 - 1  # fits an Arduino's long
+MAX_CROPS_PER_PERSON = 256
+MAX_NAME_BYTES = 64  # in UTF-8
+
+# Packs
+MAX_MANIFEST_BYTES = 1 << 20
+MAX_PACK_ARRAY_BYTES = 1 << 30
+
+# Serial link
+MAX_LINE_BYTES = 320  # a longest name, fully escaped, with a message around it
+MAX_QUEUED_LINES = 64
+MAX_RESULT_AGE_S = 1.0  # from a frame's capture to its result leaving for the controller

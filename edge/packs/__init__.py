@@ -1,0 +1,1 @@
+"""Packs: everything precomputed, read from flash by memory mapping."""

@@ -1,0 +1,7 @@
+"""`python -m facespan`."""
+
+import sys
+
+from facespan.cli.main import main
+
+sys.exit(main())

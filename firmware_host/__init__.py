@@ -1,0 +1,1 @@
+"""The running box: cameras, links and the loop that joins them."""
