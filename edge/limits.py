@@ -18,7 +18,9 @@ TRACK_MEMORY_S = 2.0  # a face unseen for this long has left
 MAX_PEOPLE = 10_000
 MAX_PERSON_ID = 2**31 - 1  # fits an Arduino's long
 MAX_CROPS_PER_PERSON = 256
-MAX_NAME_BYTES = 64  # in UTF-8
+MAX_NAME_BYTES = 96  # in UTF-8: 32 Chinese or Devanagari characters
+MAX_CROPS_VERIFIED_ON_OPENING = 400  # a larger gallery's crops are checked as they are read
+GALLERY_WAIT_S = 30.0  # for another writer to finish
 
 # Packs
 MAX_MANIFEST_BYTES = 1 << 20
@@ -28,3 +30,10 @@ MAX_PACK_ARRAY_BYTES = 1 << 30
 MAX_LINE_BYTES = 320  # a longest name, fully escaped, with a message around it
 MAX_QUEUED_LINES = 64
 MAX_RESULT_AGE_S = 1.0  # from a frame's capture to its result leaving for the controller
+
+# Subspaces
+MAX_FEATURES = 4096
+MAX_DIMENSIONS = 64  # of an input or reference subspace
+MAX_WINDOW_FRAMES = 256  # behind one input subspace
+MAX_CONSTRAINTS = 100
+MAX_PROJECTED_GALLERY_BYTES = 1 << 31  # 10,000 people with the second paper's settings take 0.5 GB

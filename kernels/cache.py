@@ -40,11 +40,10 @@ _FOLDER_NAME = _PREFIX + digest(
 
 
 def _roots() -> list[Path]:
-    user = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    chosen = [Path(config.CACHE_DIR)] if config.CACHE_DIR else []
-    # With no home, "~" is left as it is and would name a folder in the working directory.
-    personal = [Path(user) / "facespan"] if os.path.isabs(user) else []
-    return [*chosen, *personal, _PACKAGE / "__pycache__"]
+    roots = [Path(config.CACHE_DIR)] if config.CACHE_DIR else []
+    with contextlib.suppress(RuntimeError):  # A service's user may have no home.
+        roots.append(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "facespan")
+    return [*roots, _PACKAGE / "__pycache__"]
 
 
 def _remove_stale_folders(root: Path) -> None:
