@@ -2,22 +2,33 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes, *, mode: int = 0o666, replace: bool = True) -> None:
-    """Put `data` at `path`. Without `replace`, an existing file raises `FileExistsError`."""
+def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        (os.replace if replace else os.link)(draft, path)
+        rename_durably(draft, path)
     finally:
         draft.unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
+
+
+def rename_durably(old: Path, new: Path) -> None:
+    old.replace(new)
+    with folder_descriptor(new.parent) as folder:
         os.fsync(folder)
+
+
+@contextmanager
+def folder_descriptor(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
     finally:
-        os.close(folder)
+        os.close(descriptor)

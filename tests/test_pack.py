@@ -6,6 +6,7 @@ import pytest
 
 from edge.errors import PackError
 from edge.packs.pack import Pack, write_pack
+from tests.faults import disk_full_after
 
 SETTINGS = {"threshold": 0.5, "finder": {"strides": [8, 16]}}
 ARRAYS = {
@@ -80,16 +81,8 @@ def test_a_missing_folder_and_a_later_format_are_explained(folder):
 
 
 @pytest.mark.parametrize("steps", range(len(ARRAYS) + 1))
-def test_fc21_an_interrupted_write_leaves_the_old_pack(folder, monkeypatch, steps):
-    replace, allowed = os.replace, iter(range(steps))
-
-    def fill_the_disk(source, target):
-        if next(allowed, None) is None:
-            raise OSError(28, "No space left on device")
-        replace(source, target)
-
-    monkeypatch.setattr(os, "replace", fill_the_disk)
-    with pytest.raises(PackError, match="No space left"):
+def test_fc21_an_interrupted_write_leaves_the_old_pack(folder, steps):
+    with pytest.raises(PackError, match="No space left"), disk_full_after(steps):
         write_pack(folder, {}, {name: array + 1 for name, array in ARRAYS.items()})
     assert Pack.load(folder).settings == SETTINGS
     assert Pack.load(folder).array("features.scale") == 2.5

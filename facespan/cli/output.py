@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
+from edge.gallery.names import JOINERS
+
 DONE = 0
 REFUSED = 1
 WRONG_USAGE = 2
@@ -44,4 +46,6 @@ class Output:
 
 def printable(text: str) -> str:
     """Escape control characters, so that a file name cannot add lines or steer the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(
+        c if c.isprintable() or c in JOINERS else c.encode("unicode_escape").decode() for c in text
+    )

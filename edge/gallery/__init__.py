@@ -1,0 +1,1 @@
+"""The gallery: who is enrolled, and their crops. docs/storage.md describes the files."""

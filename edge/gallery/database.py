@@ -1,0 +1,183 @@
+"""The gallery's two files: making them, opening them, and transactions on the SQLite one."""
+
+import fcntl
+import os
+import sqlite3
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from edge import limits
+from edge.errors import GalleryError, cause_of
+from edge.files import folder_descriptor, rename_durably, write_atomically
+from edge.gallery import sealing
+from edge.gallery.roster import Roster
+
+FORMAT = 1
+DATABASE_FILE = "gallery.db"
+KEY_FILE = "gallery.key"
+
+_APPLICATION_ID = int.from_bytes(b"FSPN")
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+CREATE TABLE roster (revision INTEGER NOT NULL, sealed BLOB NOT NULL);
+CREATE TABLE crops (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
+CREATE TABLE cache (person_id INTEGER, key TEXT, sealed BLOB, PRIMARY KEY (person_id, key));
+"""
+# What goes wrong around a healthy file. Any other error of SQLite's means damage.
+_CIRCUMSTANCES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_READONLY,
+}
+
+
+class Database:
+    """Lends each caller a connection of its own, so SQLite's locks order threads and processes."""
+
+    def __init__(self, home: Path) -> None:
+        self.path = home.absolute() / DATABASE_FILE
+        self._key_path = self.path.with_name(KEY_FILE)
+        self._idle: deque[sqlite3.Connection] = deque()
+        self._closed = False
+        try:
+            self._create_if_new()
+            self.key = self._read_key()
+            self._identity = self.path.stat()
+            self._check_format()
+        except OSError as error:
+            raise GalleryError(f"cannot use {home} as a home: {cause_of(error)}") from error
+
+    def close(self) -> None:
+        self._closed = True
+        while connection := self._take_idle():
+            connection.close()
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """For a single statement. Whatever fails inside comes out as a `GalleryError`."""
+        self._check_still_there()
+        connection = None
+        try:
+            connection = self._take_idle() or self._connect()
+            yield connection
+            if not self._closed:
+                self._idle.append(connection)
+                connection = None
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite may quote a damaged schema
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _CIRCUMSTANCES:
+                raise GalleryError(f"cannot use gallery {self.path}: {cause_of(error)}") from error
+            raise self.damaged(cause_of(error)) from error
+        finally:
+            if connection is not None:
+                connection.close()  # which rolls back an unfinished transaction
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        with self.connection() as connection:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield connection
+            connection.execute("COMMIT")
+
+    def damaged(self, cause: str, remedy: str = "restore the home from a copy") -> GalleryError:
+        return GalleryError(f"gallery {self.path} is damaged: {cause}; {remedy}")
+
+    def _take_idle(self) -> sqlite3.Connection | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            f"{self.path.as_uri()}?mode=rw",  # never creates an empty file in place of a lost one
+            uri=True,
+            timeout=limits.GALLERY_WAIT_S,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        try:
+            # EXTRA also syncs the journal's removal, without which a power cut undoes a commit.
+            connection.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _check_still_there(self) -> None:
+        """An open connection would go on reading a deleted file, and its people be named."""
+        if self._closed:
+            raise GalleryError(f"gallery {self.path} is closed")
+        try:
+            same = os.path.samestat(self.path.stat(), self._identity)
+        except OSError:
+            same = False
+        if not same:
+            raise GalleryError(f"gallery {self.path} was moved, replaced or deleted while in use")
+
+    def _check_format(self) -> None:
+        with self.transaction() as connection:
+            application, version, pages, page_bytes = (
+                connection.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("application_id", "user_version", "page_count", "page_size")
+            )
+            if application != _APPLICATION_ID:
+                raise self.damaged("it is not a facespan gallery" if pages else "the file is empty")
+            if version != FORMAT:
+                raise GalleryError(
+                    f"gallery {self.path} has format {version}, "
+                    f"but this facespan reads format {FORMAT}"
+                )
+            if self.path.stat().st_size < pages * page_bytes:
+                raise self.damaged("the file is cut off")
+
+    def _create_if_new(self) -> None:
+        """The key gets its name last, so a key with no database is a loss and not a first start."""
+        home = self.path.parent
+        new_key_path = self._key_path.with_suffix(".key.new")
+        if not home.exists():
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with folder_descriptor(home) as folder:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            if self._key_path.exists():
+                if not self.path.exists():
+                    raise GalleryError(
+                        f"gallery {self.path} is missing; restore it, "
+                        f"or delete {KEY_FILE} beside it to start with nobody enrolled"
+                    )
+                return
+            if not self.path.exists():
+                if not any(home.iterdir()) and home.stat().st_uid == os.geteuid():
+                    home.chmod(0o700)  # a folder with other uses keeps its permissions
+                # SQLite would roll a deleted gallery's journal back into the new one.
+                (home / f"{DATABASE_FILE}-journal").unlink(missing_ok=True)
+                key = sealing.new_key()
+                write_atomically(new_key_path, key, mode=0o600)
+                write_atomically(self.path, _empty_database(key), mode=0o600)
+            if new_key_path.exists():
+                rename_durably(new_key_path, self._key_path)
+
+    def _read_key(self) -> bytes:
+        if not self._key_path.is_file():
+            raise GalleryError(
+                f"the gallery's key {self._key_path} is missing; restore it, "
+                f"or delete {DATABASE_FILE} beside it to start with nobody enrolled"
+            )
+        if self._key_path.stat().st_size != sealing.KEY_BYTES:
+            raise self.damaged(f"{KEY_FILE} is not {sealing.KEY_BYTES} bytes long")
+        return self._key_path.read_bytes()
+
+
+def _empty_database(key: bytes) -> bytes:
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        connection.executescript(_SCHEMA)
+        roster = Roster()
+        connection.execute(
+            "INSERT INTO roster VALUES (?, ?)", (roster.revision, roster.sealed(key))
+        )
+        return connection.serialize()

@@ -1,0 +1,213 @@
+"""The people enrolled in one home."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Self
+
+from edge import limits
+from edge.errors import GalleryError, PersonNameError
+from edge.gallery.database import KEY_FILE, Database
+from edge.gallery.names import clean_name
+from edge.gallery.records import Crop, Person
+from edge.gallery.roster import Entry, Roster
+from edge.gallery.sealing import seal, unseal
+
+# NumPy and Pillow load only where pixels are handled, so that listing people stays quick.
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class _TakesSeen(threading.local):
+    """For each person, the take up to which this thread knows their crops."""
+
+    def __init__(self) -> None:
+        self.of: dict[int, int] = {}
+
+
+class Gallery:
+    """Safe to use from several threads and processes. A change is on disk when its call returns.
+
+    The home is made on first use. Whatever is read is authenticated, and damage raises
+    `GalleryError`. Opening also runs `verify` on a gallery small enough for that to be quick;
+    `verify=False` opens one with a damaged crop, so that its person can be removed.
+    """
+
+    def __init__(self, home: str | os.PathLike[str], *, verify: bool = True) -> None:
+        self.home = Path(home)
+        self._database = Database(self.home)
+        self._last_read: tuple[object, Roster] | None = None
+        self._takes_seen = _TakesSeen()
+        try:
+            crops = sum(person.crops for person in self.people())
+            if verify and crops <= limits.MAX_CROPS_VERIFIED_ON_OPENING:
+                self.verify()
+        except GalleryError:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def revision(self) -> int:
+        """Rises when anyone, in any process, is enrolled, renamed or removed."""
+        with self._database.connection() as db:
+            rows = db.execute("SELECT revision FROM roster").fetchall()
+        if not rows or not isinstance(rows[0][0], int):
+            raise self._database.damaged("its list of people is missing")
+        return rows[0][0]
+
+    def people(self) -> list[Person]:
+        """Everyone, in order of first enrolment."""
+        with self._database.transaction() as db:
+            return [entry.person() for entry in self._roster(db).entries.values()]
+
+    def crops(self, person_id: int) -> list[Crop]:
+        """One person's crops, oldest first. `UnknownPersonError` if they have been removed."""
+        from edge.gallery.encoding import crop_from_bytes
+
+        with self._database.transaction() as db:
+            entry = self._roster(db).find(person_id)
+            stored = self._stored_crops(db, entry)
+        self._takes_seen.of[entry.id] = entry.takes
+        return [crop_from_bytes(data, crop_id) for crop_id, data in stored.items()]
+
+    def add_take(self, name: str, crops: Iterable[Crop], *, drop: Iterable[int] = ()) -> Person:
+        """Add crops to `name`, who may be new, and in the same step delete their crops `drop`."""
+        from edge.gallery.encoding import crop_to_bytes
+
+        crops, drop = list(crops), set(drop)
+        if not crops:
+            raise GalleryError(f"a take for {name!r} needs at least one crop")
+        with self._database.transaction(write=True) as db:
+            roster = self._roster(db)
+            before = roster.named(name) or roster.newcomer(name)
+            kept = [crop_id for crop_id in before.crop_ids if crop_id not in drop]
+            if len(kept) + len(crops) > limits.MAX_CROPS_PER_PERSON:
+                raise GalleryError(
+                    f"{before.name!r} would have over {limits.MAX_CROPS_PER_PERSON} crops"
+                )
+            added = dict(enumerate(crops, roster.last_crop_id + 1))
+            entry = replace(before, takes=before.takes + 1, crop_ids=(*kept, *added))
+            _delete(db, entry, drop.intersection(before.crop_ids))
+            for crop_id, crop in added.items():
+                sealed = seal(entry.key, f"crop {crop_id}", crop_to_bytes(crop, entry.takes))
+                db.execute("INSERT INTO crops VALUES (?, ?)", (crop_id, sealed))
+            self._save(db, roster.including(entry))
+        if self._takes_seen.of.get(entry.id, 0) == before.takes:
+            self._takes_seen.of[entry.id] = entry.takes
+        return entry.person()
+
+    def rename(self, who: int | str, new_name: str) -> Person:
+        """Rename the person with that name or id. Two people are never merged."""
+        with self._database.transaction(write=True) as db:
+            roster = self._roster(db)
+            entry = replace(roster.find(who), name=clean_name(new_name))
+            if (roster.named(new_name) or entry).id != entry.id:
+                raise PersonNameError(f"someone else is already enrolled as {entry.name!r}")
+            self._save(db, roster.including(entry))
+        return entry.person()
+
+    def remove(self, who: int | str) -> Person:
+        """Erase the person with that name or id: name, key, crops and cache."""
+        with self._database.transaction(write=True) as db:
+            roster = self._roster(db)
+            entry = roster.find(who)
+            _delete(db, entry, entry.crop_ids)
+            self._save(db, roster.without(entry))
+        return entry.person()
+
+    def cached(self, key: str) -> dict[int, NDArray[np.float32]]:
+        """The arrays stored under `key`, by person id.
+
+        A damaged one is left out like a missing one, since the crops can make it again.
+        """
+        from edge.gallery.encoding import array_from_bytes
+
+        with self._database.transaction() as db:
+            entries = self._roster(db).entries
+            query = "SELECT person_id, sealed FROM cache WHERE key = ?"
+            rows = db.execute(query, (key,)).fetchall()
+        return {
+            entry.id: array_from_bytes(data)
+            for person_id, sealed in rows
+            if (entry := entries.get(person_id))
+            and (data := unseal(entry.key, _cache_label(entry, key), sealed))
+        }
+
+    def store_cache(self, key: str, arrays: Mapping[int, NDArray[np.float32]]) -> None:
+        """Keep arrays made from people's crops, until those crops change.
+
+        An array is stored only if the calling thread has seen that person's present crops,
+        through `crops` or by adding them itself. Any other could be stale, and is skipped.
+        """
+        from edge.gallery.encoding import array_to_bytes
+
+        if not arrays:
+            return
+        with self._database.transaction(write=True) as db:
+            entries = self._roster(db).entries
+            for person_id, array in arrays.items():
+                entry = entries.get(person_id)
+                if entry and self._takes_seen.of.get(entry.id) == entry.takes:
+                    sealed = seal(entry.key, _cache_label(entry, key), array_to_bytes(array))
+                    db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (entry.id, key, sealed))
+
+    def verify(self) -> None:
+        """Authenticate every crop, a person at a time so that writers get their turn."""
+        for person in self.people():
+            with self._database.transaction() as db:
+                if entry := self._roster(db).entries.get(person.id):
+                    self._stored_crops(db, entry)
+
+    def _roster(self, db: Connection) -> Roster:
+        rows = db.execute("SELECT revision, sealed FROM roster").fetchall()
+        if (last := self._last_read) and last[0] == rows:
+            return last[1]
+        roster = Roster.unsealed(self._database.key, *rows[0]) if len(rows) == 1 else None
+        if roster is None:
+            raise self._database.damaged(
+                f"its list of people is altered, or {KEY_FILE} is not its key"
+            )
+        self._last_read = rows, roster
+        return roster
+
+    def _save(self, db: Connection, roster: Roster) -> None:
+        row = roster.revision, roster.sealed(self._database.key)
+        db.execute("UPDATE roster SET revision = ?, sealed = ?", row)
+        self._last_read = [row], roster
+
+    def _stored_crops(self, db: Connection, entry: Entry) -> dict[int, bytes]:
+        stored = {}
+        for crop_id in entry.crop_ids:
+            rows = db.execute("SELECT sealed FROM crops WHERE id = ?", (crop_id,)).fetchall()
+            data = unseal(entry.key, f"crop {crop_id}", rows[0][0]) if rows else None
+            if data is None:
+                raise self._database.damaged(
+                    f"a crop of {entry.name!r} is altered or missing",
+                    "remove that person and enrol them again",
+                )
+            stored[crop_id] = data
+        return stored
+
+
+def _delete(db: Connection, entry: Entry, crop_ids: Iterable[int]) -> None:
+    """Delete some of a person's crops, and with them everything cached for that person."""
+    db.executemany("DELETE FROM crops WHERE id = ?", [(int(crop_id),) for crop_id in crop_ids])
+    db.execute("DELETE FROM cache WHERE person_id = ?", (entry.id,))
+
+
+def _cache_label(entry: Entry, key: str) -> str:
+    return f"cache {entry.takes} {key}"
