@@ -3,11 +3,13 @@
 # Pictures
 MAX_PHOTO_PIXELS = 120_000_000  # a 108-megapixel phone photo fits
 MAX_VIDEO_PIXELS = 36_000_000  # 8K video fits
-MAX_FOLDER_PHOTOS = 100_000
+MAX_FOLDER_FILES = 100_000
+MAX_FOLDER_DEPTH = 6  # below a person's folder, which also ends a loop of links
 MIN_FPS = 0.01
 MAX_FPS = 1000.0
 
 # Cameras
+CAMERA_START_S = 20.0  # from opening a camera to its first frame
 CAMERA_TIMEOUT_S = 5.0  # with no frame for this long, a camera has failed
 MAX_SOURCES = 8  # watched at once
 
@@ -27,7 +29,7 @@ MAX_MANIFEST_BYTES = 1 << 20
 MAX_PACK_ARRAY_BYTES = 1 << 30
 
 # Serial link
-MAX_LINE_BYTES = 320  # a longest name, fully escaped, with a message around it
+MAX_LINE_BYTES = 384  # a longest name, fully escaped, with a message around it
 MAX_QUEUED_LINES = 64
 MAX_RESULT_AGE_S = 1.0  # from a frame's capture to its result leaving for the controller
 
@@ -37,3 +39,6 @@ MAX_DIMENSIONS = 64  # of an input or reference subspace
 MAX_WINDOW_FRAMES = 256  # behind one input subspace
 MAX_CONSTRAINTS = 100
 MAX_PROJECTED_GALLERY_BYTES = 1 << 31  # 10,000 people with the second paper's settings take 0.5 GB
+
+# Faces
+MAX_FACES = 64  # in one frame; further ones are not reported

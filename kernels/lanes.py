@@ -19,8 +19,14 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+
+def processor_has(feature: str) -> bool:
+    """Whether the code being compiled may use a feature, by LLVM's name for it."""
+    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
 # One AVX-512 or AVX register, or two NEON ones, which hides the latency of their multiply-adds.
-LANES = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
+LANES = 16 if processor_has("avx512f") else 8
 
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -33,7 +39,7 @@ class _LanesType(types.Type):
 
 
 _lanes = _LanesType(f"float32x{LANES}")
-_intrinsic: Callable[[Any], Any] = intrinsic
+typed_intrinsic: Callable[[Any], Any] = intrinsic
 
 
 @register_model(_LanesType)
@@ -61,7 +67,7 @@ def aligned_zeros(*shape: int) -> Floats:
     return array
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any, **flags: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *values: Any, **flags: Any) -> Any:
     signature = ir.FunctionType(result, [value.type for value in values])
     function = cgutils.get_or_insert_function(builder.module, signature, name)
     return builder.call(function, values, **flags)
@@ -107,13 +113,13 @@ def _at_address(emit: Callable[..., Any], result: Any, array: Any, *others: Any)
     return result(array, *others), generate
 
 
-@_intrinsic
+@typed_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """The vector that starts at `array[index]`. Axes left out of the index count as 0."""
     return _at_address(lambda b, at: b.load(at, align=4, typ=_VECTOR), _lanes, array, index)
 
 
-@_intrinsic
+@typed_intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(builder: Any, at: Any, value: Any) -> None:
         builder.store(value, at, align=4)
@@ -121,42 +127,53 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return _at_address(emit, types.void, array, index, _lanes)
 
 
+@typed_intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching `array[index]` into the cache. An index past the end does no harm."""
+
+    def emit(builder: Any, at: Any) -> None:
+        reading, second_level, data = _INT(0), _INT(2), _INT(1)
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), at, reading, second_level, data)
+
+    return _at_address(emit, types.void, array, index)
+
+
 def _first_lanes(builder: Any, count: Any) -> Any:
     lanes = ir.Constant(_INDICES, list(range(LANES)))
     return builder.icmp_signed("<", lanes, _broadcast(builder, builder.trunc(count, _INT)))
 
 
-@_intrinsic
+@typed_intrinsic
 def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
     """Like `load`, but reads only `count` values and leaves the other lanes zero."""
 
     def emit(builder: Any, at: Any, count: Any) -> Any:
         operands = at, _INT(4), _first_lanes(builder, count), ir.Constant(_VECTOR, None)
-        return _call(builder, f"llvm.masked.load.{_SUFFIX}.p0", _VECTOR, *operands)
+        return call_llvm(builder, f"llvm.masked.load.{_SUFFIX}.p0", _VECTOR, *operands)
 
     return _at_address(emit, _lanes, array, index, types.intp)
 
 
-@_intrinsic
+@typed_intrinsic
 def store_first(_: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
     def emit(builder: Any, at: Any, count: Any, value: Any) -> None:
         operands = value, at, _INT(4), _first_lanes(builder, count)
-        _call(builder, f"llvm.masked.store.{_SUFFIX}.p0", ir.VoidType(), *operands)
+        call_llvm(builder, f"llvm.masked.store.{_SUFFIX}.p0", ir.VoidType(), *operands)
 
     return _at_address(emit, types.void, array, index, types.intp, _lanes)
 
 
-@_intrinsic
+@typed_intrinsic
 def splat(_: Any, number: Any) -> Any:
     return _elementwise(lambda builder, vector: vector, number)
 
 
-@_intrinsic
+@typed_intrinsic
 def sqrt(_: Any, vector: Any) -> Any:
-    return _elementwise(lambda b, v: _call(b, f"llvm.sqrt.{_SUFFIX}", _VECTOR, v), vector)
+    return _elementwise(lambda b, v: call_llvm(b, f"llvm.sqrt.{_SUFFIX}", _VECTOR, v), vector)
 
 
-@_intrinsic
+@typed_intrinsic
 def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """Lane by lane, `then if left < right else otherwise`."""
 
@@ -166,22 +183,22 @@ def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     return _elementwise(emit, left, right, then, otherwise)
 
 
-@_intrinsic
+@typed_intrinsic
 def any_less(_: Any, left: Any, right: Any) -> Any:
     def emit(builder: Any, left: Any, right: Any) -> Any:
         less = builder.fcmp_ordered("<", left, right)
-        return _call(builder, f"llvm.vector.reduce.or.v{LANES}i1", ir.IntType(1), less)
+        return call_llvm(builder, f"llvm.vector.reduce.or.v{LANES}i1", ir.IntType(1), less)
 
     return _elementwise(emit, left, right, result=types.boolean)
 
 
-@_intrinsic
+@typed_intrinsic
 def total(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(builder: Any, vector: Any) -> Any:
         name, single = f"llvm.vector.reduce.fadd.{_SUFFIX}", ir.FloatType()
-        return _call(builder, name, single, single(-0.0), vector, fastmath=("reassoc",))
+        return call_llvm(builder, name, single, single(-0.0), vector, fastmath=("reassoc",))
 
     return _elementwise(emit, vector, result=types.float32)
 

@@ -1,0 +1,1 @@
+"""Finds faces in a frame, and their pupils and nostrils."""

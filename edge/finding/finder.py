@@ -1,0 +1,63 @@
+"""From a grey frame to its faces."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge.finding.face import Face, Placement
+from edge.finding.locator import Locator
+from edge.finding.pyramid import Pyramid
+from edge.finding.scanner import SAME_FACE, Scanner
+from edge.finding.spots import RADII, SpotFinder
+from edge.limits import MAX_FACES
+from edge.packs.pack import Pack
+
+SURE_SCORE = 0.95  # A new face needs this,
+FOLLOWED_SCORE = 0.6  # and one that was there a moment ago needs this.
+HOPELESS_SCORE = 0.1
+SETTLED = 0.1  # Points are at their best when the guess was within this many face widths.
+MOST_LOOKS = 3
+
+
+class Finder:
+    """One thread at a time may use it."""
+
+    def __init__(self, pack: Pack) -> None:
+        self._scanner, self._locator = Scanner(pack), Locator(pack)
+        self.spots = SpotFinder({kind: pack.array(f"spots.{kind}") for kind in RADII})
+
+    def find(self, grey: np.ndarray) -> list[Face]:
+        """Every face, from left to right, with its pupils and nostrils on their spots."""
+        pyramid = Pyramid(grey)
+        faces = [self.spots.refine(pyramid, face) for face in self.search(pyramid)]
+        return sorted(faces, key=lambda face: face.placement.centre.real)
+
+    def search(self, pyramid: Pyramid, known: Sequence[Face] = ()) -> list[Face]:
+        """The faces that are not `known` already."""
+        faces = list(known)
+        for guess in self._scanner.propose(pyramid):
+            if len(faces) < MAX_FACES and not overlaps(guess, faces):
+                face = self._settle(pyramid, guess, least_looks=2)
+                if face.score >= SURE_SCORE and not overlaps(face.placement, faces):
+                    faces.append(face)
+        return faces[len(known) :]
+
+    def follow(self, pyramid: Pyramid, earlier: Placement) -> Face | None:
+        """The face near where one was, with no search."""
+        face = self._settle(pyramid, earlier, least_looks=1)
+        return face if face.score >= FOLLOWED_SCORE else None
+
+    def _settle(self, pyramid: Pyramid, guess: Placement, least_looks: int) -> Face:
+        for look in range(1, MOST_LOOKS + 1):
+            face = self._locator.locate(pyramid, guess)
+            if face.score < HOPELESS_SCORE:
+                break
+            moved = max(guess.distance(face.placement), abs(face.placement.step / guess.step - 1))
+            if look >= least_looks and moved < SETTLED:
+                break
+            guess = face.placement
+        return face
+
+
+def overlaps(placement: Placement, faces: Sequence[Face]) -> bool:
+    return any(placement.distance(face.placement) < SAME_FACE for face in faces)

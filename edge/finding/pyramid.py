@@ -1,0 +1,37 @@
+"""A grey frame with its halvings, from which every stage cuts its crops."""
+
+import math
+
+import cv2
+import numpy as np
+
+from edge.finding.face import Placement
+from kernels.warp import warp
+
+LONGEST_STEP = 1.6  # Up to this, one sample per output pixel hardly aliases.
+
+
+class Pyramid:
+    """Levels are made when first asked for."""
+
+    def __init__(self, grey: np.ndarray) -> None:
+        self._levels = [np.ascontiguousarray(grey)]
+        self.height, self.width = grey.shape
+        self.depth = min(grey.shape).bit_length() - 1  # The last level is at least 2x2.
+
+    def level(self, number: int) -> np.ndarray:
+        while len(self._levels) <= number:
+            last = self._levels[-1]
+            height, width = last.shape[0] // 2, last.shape[1] // 2
+            even = last[: 2 * height, : 2 * width]
+            self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+        return self._levels[number]
+
+    @staticmethod
+    def placement_of(number: int) -> Placement:
+        """From a level's pixels to the frame's."""
+        return Placement(2**number, (2**number - 1) * (0.5 + 0.5j))
+
+    def cut(self, crop: Placement, out: np.ndarray) -> None:
+        number = min(max(math.ceil(math.log2(abs(crop.step) / LONGEST_STEP)), 0), self.depth - 1)
+        warp(self.level(number), crop.within(self.placement_of(number).inverse()).matrix(), out)

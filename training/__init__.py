@@ -1,0 +1,1 @@
+"""Makes the shipped pack from public data. Needs torch, and is not installed on a box."""

@@ -1,0 +1,1 @@
+"""The public training sets, and the labels that the teacher gives them."""

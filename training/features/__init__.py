@@ -1,0 +1,1 @@
+"""Distils the feature network from the teacher."""

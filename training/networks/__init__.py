@@ -1,0 +1,1 @@
+"""What the three networks share: their form, their optimiser and their export."""
