@@ -20,6 +20,7 @@ from kernels.jit import kernel
 from kernels.lanes import LANES, Floats, load, splat, sqrt, store, where_less
 from kernels.rows import combine_rows
 
+_TOLERANCE = 3e-5  # The worst error of a score, met only where two angles are nearly equal.
 _ROUNDING = 1.0001  # Keeps a bound above the score that it bounds.
 
 
@@ -45,7 +46,7 @@ def _similarity(matrices: Floats, alphas: Floats, t: int, ranks: Any) -> Any:
     combined = splat(0)
     for m in range(len(matrices)):
         matrix = matrices[m]
-        diagonalise(matrix)
+        diagonalise(matrix, _TOLERANCE)
         leading = splat(0)
         for p in range(t):
             largest = load(matrix, (p, p))

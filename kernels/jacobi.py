@@ -4,16 +4,16 @@ from kernels.jit import kernel
 from kernels.lanes import Floats, any_less, load, splat, sqrt, store, where_less
 
 MAX_SWEEPS = 16  # Convergence is quadratic: five sweeps are usual.
-_COUPLING = 1e-9  # An entry counts as zero when its square is this share of its two diagonals,
-_NOISE = 1e-15  # or this share of the squared trace, which is all that float32 resolves.
+_NOISE = 1e-15  # Of the squared trace: all that float32 resolves.
 
 
 @kernel
-def diagonalise(matrices: Floats) -> None:
+def diagonalise(matrices: Floats, tolerance: float) -> None:
     """Rotate positive semi-definite matrices until their eigenvalues lie on the diagonal.
 
     `matrices` is (n, n + extra, LANES), one matrix a lane. Each row's extra vectors are rotated
-    with it, so rows of a basis put there come out as the eigenvectors.
+    with it, so rows of a basis put there come out as the eigenvectors. An entry counts as zero
+    below `tolerance` times the geometric mean of its two diagonal entries.
     """
     size, columns = matrices.shape[:2]
     trace = splat(0)
@@ -29,22 +29,23 @@ def diagonalise(matrices: Floats) -> None:
                 if q <= p:
                     continue
                 pp, qq, pq = load(matrices, (p, p)), load(matrices, (q, q)), load(matrices, (p, q))
-                negligible = _COUPLING * pp * qq + floor
+                negligible = tolerance * tolerance * pp * qq + floor
                 if not any_less(negligible, pq * pq):
                     continue
                 settled = False
                 gap = 0.5 * (qq - pp)
                 radius = sqrt(gap * gap + pq * pq)
-                tangent = pq / where_less(gap, 0, gap - radius, gap + radius)
-                tangent = where_less(negligible, pq * pq, tangent, 0)
-                cosine = 1 / sqrt(1 + tangent * tangent)
-                sine = tangent * cosine
+                run = where_less(gap, 0, gap - radius, gap + radius)
+                run = where_less(negligible, pq * pq, run, 1)
+                rise = where_less(negligible, pq * pq, pq, 0)
+                inverse = 1 / sqrt(run * run + rise * rise)
+                cosine, sine, tangent = run * inverse, rise * inverse, rise / run
                 for k in range(columns):
                     old_p, old_q = load(matrices, (p, k)), load(matrices, (q, k))
                     new_p, new_q = cosine * old_p - sine * old_q, sine * old_p + cosine * old_q
                     store(matrices, (p, k), new_p)
                     store(matrices, (q, k), new_q)
-                    if k < size and k != p and k != q:
+                    if k < size:
                         store(matrices, (k, p), new_p)
                         store(matrices, (k, q), new_q)
                 store(matrices, (p, p), pp - tangent * pq)

@@ -13,7 +13,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _REORDERING = frozenset({"reassoc", "contract", "nsz", "arcp"})
 
 
-def _compile(function: Any, *, fastmath: bool, allocates: bool, **options: bool) -> Any:
+def _compile(
+    function: Any, *, fastmath: bool = False, allocates: bool = False, forceinline: bool = False
+) -> Any:
     if function.__closure__:
         # Kernels from one factory need distinct names, in the cache and in the linker.
         captured = [cell.cell_contents for cell in function.__closure__]
@@ -25,23 +27,26 @@ def _compile(function: Any, *, fastmath: bool, allocates: bool, **options: bool)
         fastmath=set(_REORDERING) if fastmath else False,
         no_cfunc_wrapper=True,
         _nrt=allocates,
-        **options,
+        forceinline=forceinline,
     )
 
 
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, fastmath: bool = ..., allocates: bool = ...) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, *, fastmath: bool = False, allocates: bool = False) -> Any:
+def kernel(
+    *, fastmath: bool = ..., allocates: bool = ..., forceinline: bool = ...
+) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: bool) -> Any:
     """Compile on first call, release the GIL, and keep the machine code on disk.
 
     Unless `allocates` is set, making an array (or assigning one array to a slice of another) is
     a compile error, "NRT required but not enabled", and views cost no reference counting.
+    `forceinline` spares other kernels the call, and unlike `inline` compiles the body only once.
     """
 
     def decorate(function: Any) -> Any:
-        compiled = _compile(function, fastmath=fastmath, allocates=allocates)
+        compiled = _compile(function, **options)
         if function.__module__.startswith("kernels."):  # The cache sees no edits elsewhere.
             compiled._cache = KernelCache(f"{function.__module__}.{function.__qualname__}")
         return compiled

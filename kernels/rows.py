@@ -7,10 +7,22 @@ repeats the last row, which computes a result twice but needs no second loop.
 import numpy as np
 
 from kernels.jit import kernel
-from kernels.lanes import LANES, Floats, load, load_first, splat, store, store_first, total
+from kernels.lanes import (
+    LANES,
+    Floats,
+    load,
+    load_first,
+    prefetch,
+    splat,
+    store,
+    store_first,
+    total,
+)
+
+_ORTHOGONAL = np.float32(1e-12)  # A squared cosine this small is not worth removing.
 
 
-@kernel
+@kernel(forceinline=True)
 def dot(left: Floats, right: Floats) -> np.float32:
     whole = left.size - left.size % LANES
     sums = splat(0)
@@ -22,7 +34,7 @@ def dot(left: Floats, right: Floats) -> np.float32:
     return np.float32(total(sums))
 
 
-@kernel
+@kernel(forceinline=True)
 def _mix(first: Floats, keep: np.float32, second: Floats, add: np.float32, out: Floats) -> None:
     """out = keep * first + add * second"""
     whole = out.size - out.size % LANES
@@ -34,7 +46,7 @@ def _mix(first: Floats, keep: np.float32, second: Floats, add: np.float32, out: 
         store_first(out, whole, rest, tail)
 
 
-@kernel
+@kernel(forceinline=True)
 def scale(row: Floats, factor: np.float32, out: Floats) -> None:
     _mix(row, factor, row, np.float32(0), out)
 
@@ -67,8 +79,11 @@ def dot_rows(left: Floats, right: Floats, out: Floats) -> None:
 
 @kernel
 def combine_rows(weights: Floats, rows: Floats, out: Floats) -> None:
-    """out[i] = the sum over k of weights[i, k] * rows[k]. Rows are whole vectors long."""
-    last, width = len(weights) - 1, rows.shape[1]
+    """out[i] = the sum over k of weights[i, k] * rows[k]. Rows are whole vectors long.
+
+    It also fetches the memory that follows `rows`, where a gallery keeps its next matrix.
+    """
+    last, width, ahead = len(weights) - 1, rows.shape[1], 0
     for p in range(0, width, 2 * LANES):
         q = min(p + LANES, width - LANES)
         for a in range(0, len(weights), 4):
@@ -76,6 +91,8 @@ def combine_rows(weights: Floats, rows: Floats, out: Floats) -> None:
             ap = bp = cp = dp = aq = bq = cq = dq = splat(0)
             for k in range(len(rows)):
                 vp, vq = load(rows, (k, p)), load(rows, (k, q))
+                prefetch(rows, (len(rows), ahead))
+                ahead += LANES
                 wa, wb, wc, wd = weights[a, k], weights[b, k], weights[c, k], weights[d, k]
                 ap, bp, cp, dp = ap + wa * vp, bp + wb * vp, cp + wc * vp, dp + wd * vp
                 aq, bq, cq, dq = aq + wa * vq, bq + wb * vq, cq + wc * vq, dq + wd * vq
@@ -103,7 +120,9 @@ def orthonormalise(rows: Floats, least_length: np.float32) -> int:
             continue
         for _ in range(2):
             for earlier in range(rank):
-                _mix(row, np.float32(1), rows[earlier], -dot(row, rows[earlier]), row)
+                overlap = dot(row, rows[earlier])
+                if overlap * overlap > _ORTHOGONAL * energy:
+                    _mix(row, np.float32(1), rows[earlier], -overlap, row)
             before, energy = energy, dot(row, row)
             if 100 * energy > before:  # Only heavy cancellation calls for a second pass.
                 break

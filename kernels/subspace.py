@@ -14,7 +14,8 @@ from kernels.rows import combine_rows, dot, orthonormalise, scale
 
 LEAST_SHARE = 1e-5  # Of the sum of the eigenvalues. Weaker directions are rounding error.
 SPARE_DIRECTIONS = 2  # They speed convergence, and one of them takes in the new frame.
-ITERATIONS = 3
+ITERATIONS = 2
+_TOLERANCE = 2e-3  # Finer rotations would be lost in what the iterations leave.
 
 State = tuple[Floats, Floats, Floats, Floats, Floats, Floats]
 
@@ -56,7 +57,7 @@ def _rayleigh_ritz(mixtures: Floats, images: Floats, small: Floats) -> None:
             store(small, (q, p), entry)
         for at in range(vectors):
             store(small, (p, size + at), load(mixtures, (p, at * LANES)))
-    diagonalise(small)
+    diagonalise(small, _TOLERANCE)
 
 
 @kernel
