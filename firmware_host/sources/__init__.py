@@ -1,0 +1,1 @@
+"""Where frames come from. `source.open_source` chooses among the kinds."""

@@ -1,0 +1,67 @@
+"""Photos as upright 8-bit pixels.
+
+Pillow decodes them: it gives the size before the pixels, and refuses a cut-off file that OpenCV
+would fill with grey.
+"""
+
+import io
+import struct
+import warnings
+from pathlib import Path
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from edge import limits
+from edge.errors import SourceError, cause_of
+from firmware_host.sources.files import open_file
+from firmware_host.sources.frame import Pixels
+
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
+_HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypavif")
+
+
+class NotAPhotoError(SourceError):
+    """The content is no photo at all, as opposed to a bad one."""
+
+
+def read_photo(path: Path) -> Pixels:
+    with open_file(path) as stream:
+        return _decode(stream, str(path))
+
+
+def decode_photo(data: bytes, label: str = "photo") -> Pixels:
+    return _decode(io.BytesIO(data), label)
+
+
+def _decode(stream: BinaryIO, label: str) -> Pixels:
+    if stream.read(12)[4:] in _HEIF_BRANDS:
+        raise SourceError(f"{label}: HEIC and AVIF photos cannot be read; export it as JPEG")
+    try:
+        # Pillow warns of odd metadata, and of sizes below our own limit.
+        with warnings.catch_warnings(action="ignore"), Image.open(stream, "r", _FORMATS) as photo:
+            if photo.width * photo.height > limits.MAX_PHOTO_PIXELS:
+                raise Image.DecompressionBombError
+            photo.load()
+            ImageOps.exif_transpose(photo, in_place=True)
+            return _pixels(photo, label)
+    except Image.DecompressionBombError as error:
+        megapixels = limits.MAX_PHOTO_PIXELS // 10**6
+        raise SourceError(f"{label}: the photo has over {megapixels} megapixels") from error
+    except UnidentifiedImageError as error:
+        raise NotAPhotoError(f"{label}: not a photo, or its start is damaged") from error
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, struct.error) as error:
+        raise SourceError(f"{label}: the photo is cut off or damaged: {cause_of(error)}") from error
+
+
+def _pixels(photo: Image.Image, label: str) -> Pixels:
+    if photo.mode == "F":
+        raise SourceError(f"{label}: floating-point pixels have no set range; export it as PNG")
+    if photo.mode.startswith("I"):  # 16-bit grey, which Pillow's own conversion would clip
+        return np.asarray(np.asarray(photo).clip(0, 65535) >> 8, np.uint8)
+    if photo.mode in ("1", "L", "LA"):
+        return np.array(photo.convert("L"))
+    rgb = np.asarray(photo if photo.mode == "RGB" else photo.convert("RGB"))
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), np.uint8)
