@@ -11,6 +11,7 @@ MAX_FPS = 1000.0
 # Cameras
 CAMERA_START_S = 20.0  # from opening a camera to its first frame
 CAMERA_TIMEOUT_S = 5.0  # with no frame for this long, a camera has failed
+MAX_SAMPLE_S = 600.0  # of a camera, for `enroll` or `identify`
 MAX_SOURCES = 8  # watched at once
 
 # Tracks
@@ -30,6 +31,8 @@ MAX_PACK_ARRAY_BYTES = 1 << 30
 
 # Serial link
 MAX_LINE_BYTES = 384  # a longest name, fully escaped, with a message around it
+MIN_BAUD = 4800  # slower, and a longest line would expire on the wire
+MAX_BAUD = 4_000_000
 MAX_QUEUED_LINES = 64
 MAX_RESULT_AGE_S = 1.0  # from a frame's capture to its result leaving for the controller
 
@@ -42,3 +45,7 @@ MAX_PROJECTED_GALLERY_BYTES = 1 << 31  # 10,000 people with the second paper's s
 
 # Faces
 MAX_FACES = 64  # in one frame; further ones are not reported
+
+# Datasets, for training and evaluation
+MAX_DATASET_FRAMES = 500_000
+MAX_TRIAL_SCORES = 5_000_000  # input sets times people, for one method

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.controller import Controller
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -21,3 +23,10 @@ def shared() -> Path:
 @pytest.fixture(autouse=True)
 def _never_the_real_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("FACESPAN_HOME", str(tmp_path_factory.mktemp("default-home")))
+
+
+@pytest.fixture
+def controller(tmp_path):
+    controller = Controller(tmp_path / "usb-controller")
+    yield controller
+    controller.unplug()

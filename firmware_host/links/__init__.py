@@ -1,0 +1,1 @@
+"""Links to controllers. docs/serial.md specifies the serial one."""
