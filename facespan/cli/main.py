@@ -2,51 +2,78 @@
 
 import argparse
 import importlib
+import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from edge.errors import FacespanError, UsageError
 from facespan.cli.output import REFUSED, WRONG_USAGE, Output
+from firmware_host.sources.credentials import hide_credentials
 
 # Modules of this package, in the order that --help shows them.
-COMMANDS: tuple[str, ...] = ()
+COMMANDS = (
+    "enroll",
+    "identify",
+    "detect",
+    "people",
+    "run",
+)
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(allow_abbrev=False, formatter_class=formatter, **settings)
+
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see `{self.prog} --help`)")
+        raise UsageError(f"{hide_credentials(message)} (see `{self.prog} --help`)")
 
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="facespan", description=__doc__, allow_abbrev=False)
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """In two steps, because only a parser without subcommands lets options stand anywhere."""
+    modules = {name: importlib.import_module(f"facespan.cli.{name}") for name in COMMANDS}
+    parser = _Parser(prog="facespan", description=__doc__)
+    _add_home(parser)
+    commands = parser.add_subparsers(
+        title="commands", dest="command", metavar="COMMAND", required=True
+    )
+    for name, module in modules.items():
+        commands.add_parser(name, help=(module.__doc__ or "").partition("\n")[0], add_help=False)
+    args, rest = parser.parse_known_args(argv)
+
+    module = modules[args.command]
+    parser = _Parser(prog=f"facespan {args.command}", description=module.__doc__)
+    module.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print results as JSON Lines")
+    _add_home(parser)
+    parser.set_defaults(run=module.run)
+    return parser.parse_intermixed_args(rest, args)
+
+
+def _add_home(parser: argparse.ArgumentParser) -> None:
+    def folder(text: str) -> Path:
+        if not text:  # an unset shell variable, which Path would turn into the current folder
+            raise argparse.ArgumentTypeError("the folder's name is empty")
+        return Path(text)
+
     parser.add_argument(
         "--home",
-        type=Path,
+        type=folder,
         metavar="DIR",
         help="where the gallery is kept (default: $FACESPAN_HOME, else the installed service's "
         "home, else ~/.local/share/facespan)",
     )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = importlib.import_module(f"facespan.cli.{name}")
-        about = module.__doc__ or ""
-        command = commands.add_parser(
-            name, help=about.partition("\n")[0], description=about, allow_abbrev=False
-        )
-        module.add_arguments(command)
-        command.add_argument("--json", action="store_true", help="print results as JSON Lines")
-        command.set_defaults(run=module.run)
-    return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    logging.basicConfig(format="facespan: %(message)s")
     output = Output(as_json=False)
     try:
-        args = build_parser().parse_args(argv)
+        args = parse(argv)
         output.as_json = args.json
         return int(args.run(args, output))
     except FacespanError as error:

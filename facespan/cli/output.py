@@ -3,8 +3,9 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
+from edge.errors import SourceError
 from edge.gallery.names import JOINERS
 
 DONE = 0
@@ -19,19 +20,32 @@ class Output:
 
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
+        self._has_bar = False
 
     def result(self, record: Mapping[str, object], text: str) -> None:
         """One result: `record` under `--json`, otherwise `text`."""
-        print(json.dumps(record, allow_nan=False) if self.as_json else printable(text), flush=True)
+        line = json.dumps(record, allow_nan=False) if self.as_json else printable(text)
+        self._print(line, sys.stdout)
+
+    def refusal(self, record: Mapping[str, object], error: object) -> None:
+        """One refused input: its cause as a message, and under `--json` its record too."""
+        self.error(error)
+        if self.as_json:
+            self.result(record, "")
+
+    def unreadable(self, source: str, blanks: Mapping[str, object], error: Exception) -> None:
+        """A refused source. `blanks` keeps its record the same shape as the others."""
+        cause = str(error) if isinstance(error, SourceError) else f"{source}: {error}"
+        self.refusal({"source": source, **blanks, "reason": "unreadable", "message": cause}, cause)
 
     def text(self, text: str) -> None:
         """A heading or hint among the plain results, left out under `--json`."""
         if not self.as_json:
-            print(printable(text), flush=True)
+            self._print(printable(text), sys.stdout)
 
     def note(self, text: str) -> None:
         """A message for whoever is watching."""
-        print(printable(text), file=sys.stderr, flush=True)
+        self._print(printable(text), sys.stderr)
 
     def error(self, error: object) -> None:
         """Why something was refused."""
@@ -41,7 +55,14 @@ class Output:
         """`items`, with a progress bar if this is a terminal and they take a while."""
         from tqdm import tqdm
 
-        return tqdm(items, unit=unit, disable=None, leave=False, delay=1.0)
+        self._has_bar = sys.stderr.isatty()
+        return tqdm(items, unit=unit, disable=not self._has_bar, leave=False, delay=1.0)
+
+    def _print(self, line: str, stream: TextIO) -> None:
+        if self._has_bar:
+            sys.stderr.write("\r\x1b[K")  # wipes a progress bar, which redraws itself below
+            sys.stderr.flush()
+        print(line, file=stream, flush=True)
 
 
 def printable(text: str) -> str:

@@ -51,8 +51,12 @@ def entries_of(folder: Path) -> list[Path]:
     return sorted(found, key=_natural_order)
 
 
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES and not path.is_dir()
+
+
 def photos_in(folder: Path) -> list[Path]:
-    return [e for e in entries_of(folder) if e.suffix.lower() in PHOTO_SUFFIXES and not e.is_dir()]
+    return [e for e in entries_of(folder) if is_picture(e) and e.suffix.lower() in PHOTO_SUFFIXES]
 
 
 def pictures_below(folder: Path, depth: int = limits.MAX_FOLDER_DEPTH) -> list[Path]:
@@ -63,7 +67,7 @@ def pictures_below(folder: Path, depth: int = limits.MAX_FOLDER_DEPTH) -> list[P
     for entry in entries_of(folder):
         if entry.is_dir():
             found += pictures_below(entry, depth - 1)
-        elif entry.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES:
+        elif is_picture(entry):
             found.append(entry)
     return found
 

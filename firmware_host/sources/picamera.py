@@ -1,5 +1,6 @@
 """The Raspberry Pi's own cameras. Nothing else touches picamera2, and it is imported on demand."""
 
+import logging
 import os
 from typing import Any
 
@@ -64,7 +65,9 @@ def _capture(camera: Any, stream: dict[str, Any], label: str) -> Frame:
 
 
 def _import_picamera2(label: str) -> Any:
+    # Both libraries also log what they raise, which would make two lines of one fault.
     os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:FATAL")
+    logging.getLogger("picamera2").setLevel(logging.CRITICAL)
     try:
         from picamera2 import Picamera2
     except (ImportError, ValueError) as error:

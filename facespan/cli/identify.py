@@ -1,0 +1,69 @@
+"""Say who is in photos, videos or a few seconds of a camera.
+
+Prints a line for each face followed. Each source is judged by itself.
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from edge.errors import FrameError, SourceError
+from facespan.cli import options
+from facespan.cli.output import DONE, REFUSED, Output
+from facespan.cli.records import counted, track_record, verdict_text
+from firmware_host.sources.credentials import hide_credentials
+
+if TYPE_CHECKING:
+    from edge.results import Track
+    from facespan.recognizer import Recognizer
+
+_NOBODY = {"name": None, "score": 0.0, "frames": 0, "box": None, "track": None, "prompt": None}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="+", metavar="SOURCE", help=options.SOURCE_HELP)
+    options.add_seconds(parser)
+    options.add_fps(parser)
+    options.add_stranger_rate(parser)
+    options.add_pack(parser)
+
+
+def run(args: argparse.Namespace, output: Output) -> int:
+    status = DONE
+    with options.open_recognizer(args) as recognizer:
+        for text in output.progress(args.sources, "source"):
+            label = hide_credentials(text)
+            try:
+                tracks = _last_states(recognizer, text, args)
+            except (SourceError, FrameError) as error:
+                output.unreadable(label, _NOBODY, error)
+                status = REFUSED
+                continue
+            for track in tracks:
+                seen = f"{counted(track.frames, 'frame')} at x={track.box[0]:.0f}"
+                output.result(
+                    {"source": label, **track_record(track)},
+                    f"{label}: {verdict_text(track)}, {seen}",
+                )
+            if not tracks:
+                output.result(
+                    {"source": label, **_NOBODY, "reason": "no_face"}, f"{label}: no face found"
+                )
+    return status
+
+
+def _last_states(recognizer: Recognizer, text: str, args: argparse.Namespace) -> list[Track]:
+    from firmware_host.sources.feed import sample
+    from firmware_host.sources.source import open_source
+
+    source = open_source(text, args.fps)
+    if source.live:
+        recognizer.warm_up()
+    recognizer.end_tracks()
+    last = {
+        track.id: track
+        for frame in sample(source, args.seconds)
+        for track in recognizer.process(frame.image, frame.captured_s)
+    }
+    return list(last.values())
