@@ -304,12 +304,17 @@ def test_a_later_format_is_refused(filled):
         Gallery(filled)
 
 
-def test_fc21_a_full_disk_keeps_the_old_gallery(filled, gallery):
+def test_fc21_a_full_disk_keeps_the_old_gallery(filled, gallery, caplog):
     before = contents(filled)
     with gallery._database.connection() as db:
         db.execute("PRAGMA max_page_count = 30")
     with pytest.raises(GalleryError, match="disk is full"):
         gallery.add_take("Ada", [noisy(0), noisy(1)], drop=[1])
+    gallery.crops(1)
+    with gallery._database.connection() as db:
+        db.execute("PRAGMA max_page_count = 30")
+    gallery.store_cache("large", {1: np.ones(10**5, np.float32)})
+    assert "not cached" in caplog.text and gallery.cached("large") == {}
     assert contents(filled) == before
 
 

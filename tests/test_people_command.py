@@ -12,7 +12,7 @@ from edge.gallery.gallery import Gallery
 from edge.gallery.records import Crop
 from facespan.cli.main import COMMANDS
 from firmware_host import home as homes
-from tests.command import facespan
+from tests.command import command, facespan
 
 
 @pytest.fixture
@@ -60,6 +60,14 @@ def test_fc21_a_damaged_crop_is_found_and_its_person_can_be_removed(home):
     assert facespan(home, "people", "check") == (0, "No damage in 1 view.\n", "")
 
 
+def test_an_ascii_terminal_or_a_full_disk_gives_no_traceback(home, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "Zo\\xeb Roe" in facespan(home, "people").out
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command(home, "people"), stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"facespan: No space left on device\n")
+
+
 def test_a_home_that_is_a_file_is_refused(home):
     status, _, err = facespan(home / "gallery.key", "people")
     assert (status, err.count("\n")) == (1, 1) and "Not a directory" in err
@@ -91,8 +99,8 @@ def test_wrong_usage_is_one_line_and_status_2(home, words):
 
 @pytest.mark.parametrize("words", [["--help"], ["people"], *([c, "--help"] for c in COMMANDS)])
 def test_help_and_people_load_no_heavy_library(home, words):
-    command = [sys.executable, "-X", "importtime", "-m", "facespan", "--home", home, *words]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    timed = [sys.executable, "-X", "importtime", "-m", "facespan", "--home", home, *words]
+    done = subprocess.run(timed, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "argparse" in imported and not imported & {"numpy", "numba", "cv2", "PIL"}
 

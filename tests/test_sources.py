@@ -108,6 +108,13 @@ def test_fc02_a_mangled_photo_is_pixels_or_a_refusal(kind, monkeypatch):
     assert 50 < refused <= 150
 
 
+def test_fc02_a_png_with_a_hole_in_it_is_refused():
+    data = cv2.imencode(".png", scene(size=(320, 240)))[1].tobytes()
+    middle = len(data) // 2
+    with pytest.raises(SourceError, match="checksum"):
+        decode_photo(data[:middle] + bytes(200) + data[middle + 200 :])
+
+
 @pytest.mark.parametrize("side", [11_000, 60_000])
 def test_a_huge_photo_is_refused_by_its_header(side):
     with pytest.raises(SourceError, match="over 120 megapixels"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import threading
 from collections.abc import Iterable, Mapping
@@ -22,6 +23,8 @@ from edge.gallery.sealing import seal, unseal
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+_log = logging.getLogger(__name__)
 
 
 class _TakesSeen(threading.local):
@@ -152,18 +155,22 @@ class Gallery:
 
         An array is stored only if the calling thread has seen that person's present crops,
         through `crops` or by adding them itself. Any other could be stale, and is skipped.
+        Failing to write is only logged, so that a full disk does not stop recognition.
         """
         from edge.gallery.encoding import array_to_bytes
 
         if not arrays:
             return
-        with self._database.transaction(write=True) as db:
-            entries = self._roster(db).entries
-            for person_id, array in arrays.items():
-                entry = entries.get(person_id)
-                if entry and self._takes_seen.of.get(entry.id) == entry.takes:
-                    sealed = seal(entry.key, _cache_label(entry, key), array_to_bytes(array))
-                    db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (entry.id, key, sealed))
+        try:
+            with self._database.transaction(write=True) as db:
+                entries = self._roster(db).entries
+                for person_id, array in arrays.items():
+                    entry = entries.get(person_id)
+                    if entry and self._takes_seen.of.get(entry.id) == entry.takes:
+                        sealed = seal(entry.key, _cache_label(entry, key), array_to_bytes(array))
+                        db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (entry.id, key, sealed))
+        except GalleryError as error:
+            _log.warning("features were not cached: %s", error)
 
     def verify(self) -> None:
         """Authenticate every crop, a person at a time so that writers get their turn."""

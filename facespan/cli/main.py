@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import signal
@@ -10,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from edge.errors import FacespanError, UsageError
+from edge.errors import FacespanError, UsageError, cause_of
 from facespan.cli.output import REFUSED, WRONG_USAGE, Output
 from firmware_host.sources.credentials import hide_credentials
 
@@ -21,6 +22,7 @@ COMMANDS = (
     "detect",
     "people",
     "run",
+    "evaluate",
 )
 
 
@@ -71,6 +73,8 @@ def _add_home(parser: argparse.ArgumentParser) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="facespan: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the locale lacks
     output = Output(as_json=False)
     try:
         args = parse(argv)
@@ -85,3 +89,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader left, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
+    except (OSError, MemoryError) as error:  # the machine's doing, such as a full disk
+        file = getattr(error, "filename", None)
+        output.error(f"{file}: {cause_of(error)}" if file else cause_of(error))
+        return REFUSED

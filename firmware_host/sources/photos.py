@@ -20,6 +20,7 @@ from firmware_host.sources.files import open_file
 from firmware_host.sources.frame import Pixels
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
+_DECODING_ERRORS = OSError, SyntaxError, ValueError, EOFError, TypeError, IndexError, struct.error
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypavif")
 
 
@@ -41,18 +42,21 @@ def _decode(stream: BinaryIO, label: str) -> Pixels:
         raise SourceError(f"{label}: HEIC and AVIF photos cannot be read; export it as JPEG")
     try:
         # Pillow warns of odd metadata, and of sizes below our own limit.
-        with warnings.catch_warnings(action="ignore"), Image.open(stream, "r", _FORMATS) as photo:
-            if photo.width * photo.height > limits.MAX_PHOTO_PIXELS:
-                raise Image.DecompressionBombError
-            photo.load()
-            ImageOps.exif_transpose(photo, in_place=True)
-            return _pixels(photo, label)
+        with warnings.catch_warnings(action="ignore"):
+            with Image.open(stream, formats=_FORMATS) as photo:
+                if photo.width * photo.height > limits.MAX_PHOTO_PIXELS:
+                    raise Image.DecompressionBombError
+                photo.verify()  # a PNG's checksums, which decoding skips; it uses the photo up
+            with Image.open(stream, formats=_FORMATS) as photo:
+                photo.load()
+                ImageOps.exif_transpose(photo, in_place=True)
+                return _pixels(photo, label)
     except Image.DecompressionBombError as error:
         megapixels = limits.MAX_PHOTO_PIXELS // 10**6
         raise SourceError(f"{label}: the photo has over {megapixels} megapixels") from error
     except UnidentifiedImageError as error:
         raise NotAPhotoError(f"{label}: not a photo, or its start is damaged") from error
-    except (OSError, SyntaxError, ValueError, EOFError, TypeError, struct.error) as error:
+    except _DECODING_ERRORS as error:
         raise SourceError(f"{label}: the photo is cut off or damaged: {cause_of(error)}") from error
 
 
