@@ -2,6 +2,26 @@
 
 import numpy as np
 
+from edge.finding.face import Face, Placement
+from edge.networks import Network
+from edge.packs.pack import Pack
+from edge.picture import Picture
+from kernels.warp import level
+
 INPUT_SIZE = 64
-# The input is 88 pixels of the 112-pixel alignment template, from brow to chin: hair changes.
-INPUT_TO_TEMPLATE = np.array([[1.375, 0, 12.1875], [0, 1.375, 24.1875]], np.float32)
+CROP = Placement.square(55.5 + 67.5j, 88, INPUT_SIZE)  # From brow to chin, since hair changes.
+
+
+class NetworkFeatures:
+    def __init__(self, pack: Pack) -> None:
+        self._network = Network(pack, "features", INPUT_SIZE, INPUT_SIZE)
+        self._crop = np.zeros((INPUT_SIZE, INPUT_SIZE), np.uint8)
+
+    def __call__(self, picture: Picture, face: Face) -> np.ndarray:
+        """The mean for the face and its mirror image, which is steadier than either."""
+        picture.cut(CROP.within(face.placement), self._crop)
+        pixels = self._network.input
+        level(self._crop, pixels)
+        first = self._network.run()[0, 0].copy()
+        pixels[:] = pixels[:, ::-1]
+        return np.asarray((first + self._network.run()[0, 0]) / 2)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 
-from edge.features.network import INPUT_SIZE, INPUT_TO_TEMPLATE
+from edge.features.network import CROP, INPUT_SIZE
 from kernels.warp import level
 from training.data import synthesis
 from training.data.invent import usable_faces
@@ -33,7 +33,7 @@ def training_view(rng: np.random.Generator, crop: np.ndarray) -> np.ndarray:
     jitter = np.vstack([np.c_[linear, centre - linear @ centre + rng.normal(0, 0.7, 2)], [0, 0, 1]])
     view = cv2.warpAffine(
         synthesis.expose(image),
-        INPUT_TO_TEMPLATE @ jitter,
+        CROP.matrix() @ jitter,
         (INPUT_SIZE, INPUT_SIZE),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,

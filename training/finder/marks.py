@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from edge.finding.face import EYE_SPAN, NOSTRILS, PUPILS, Face, Placement, as_complex
+from edge.finding.face import EYE_SPAN, MIRRORED, NOSTRILS, PUPILS, Face, Placement, as_complex
+from edge.finding.locator import Locator
 from edge.finding.pyramid import Pyramid
 from edge.finding.spots import KINDS, RADII, SpotFinder
 from edge.subspaces.basis import subspace_of
@@ -21,7 +22,7 @@ from training.data.label import PORTRAIT_SIZE, Labels, read_portrait
 from training.finder.scenes import SCENE_SIDE, SURE_SCORE, Scene
 
 PATTERN_DIMENSIONS = 10
-REACH = 0.2
+TEACHER_REACH, LOCATOR_REACH = 0.2, 0.1  # How far off each one's guess may be, in eye spans.
 CLEAR_SHARE = {"pupil": 0.7, "nostril": 0.55}
 LONDON_SIZE = 1350
 LONDON_PUPILS, LONDON_NOSTRIL_ENDS = [0, 1], [[65, 179], [182, 70]]
@@ -55,17 +56,21 @@ def _nostril_rule(points: np.ndarray) -> np.ndarray:
     return np.asarray(weights + (1 - weights.sum(axis=0)) / 5)
 
 
+def _with_nostrils(samples: list[Sample], rule: np.ndarray) -> list[Sample]:
+    return [(pyramid, np.r_[five, five @ rule]) for pyramid, five in samples]
+
+
 def _mark(
-    samples: list[Sample], patterns: dict[str, np.ndarray], rule: np.ndarray
+    samples: list[Sample], patterns: dict[str, np.ndarray], reach: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each face's seven points, and which of them are clear spots."""
     finder = SpotFinder(patterns)
-    guesses = np.array([np.r_[five[:5], five[:5] @ rule] for _, five in samples])
+    guesses = np.array([points for _, points in samples])
     points, strength = guesses.copy(), np.zeros(guesses.shape)
     for row, (pyramid, _) in enumerate(tqdm(samples, "marks", mininterval=10)):
         face = Face(guesses[row], 1.0)
         for index in KINDS:
-            spot = finder.find(pyramid, face, index, REACH)
+            spot = finder.find(pyramid, face, index, reach)
             points[row, index], strength[row, index] = spot.point, spot.separability * spot.similarity**2
     clear = np.zeros(points.shape, bool)
     for kind, pair, tolerance in ("pupil", PUPILS, 0.22), ("nostril", NOSTRILS, 0.4):
@@ -119,12 +124,26 @@ def make_marks(data: Path, work: Path, scenes: list[Scene]) -> dict[str, np.ndar
         samples = list(_fairface(data, labels, scenes))
         some = samples[-PATTERN_PORTRAITS:]
         for _ in range(2):
-            points, clear = _mark(some, patterns, rule)
+            points, clear = _mark(_with_nostrils(some, rule), patterns, TEACHER_REACH)
             patterns = _patterns([(s[0], row) for s, row in zip(some, points, strict=True)], clear)
             pairs = np.c_[[five for _, five in some], points[:, NOSTRILS]]
             rule = _nostril_rule(pairs[clear[:, NOSTRILS].all(axis=1)])
-        points, clear = _mark(samples, patterns, rule)
+        points, clear = _mark(_with_nostrils(samples, rule), patterns, TEACHER_REACH)
         crops = np.array([pyramid.level(0) for pyramid, _ in samples])
         np.savez(saved, crops=crops, points=points, clear=clear, **patterns)
     with np.load(saved) as file:
         return dict(file)
+
+
+def mark_again(marks: dict[str, np.ndarray], locator: Locator) -> dict[str, np.ndarray]:
+    """Better marks and patterns, from a first locator, which has averaged out the teacher's noise."""
+    samples = []
+    for crop, points in zip(marks["crops"], marks["points"], strict=True):
+        placement, views = Placement.of(points), []
+        mirror = Placement.of((KEPT_SIZE - 1 - points.conj())[MIRRORED])
+        for image, guess in (crop, placement), (crop[:, ::-1], mirror):
+            views.append(locator.locate(Pyramid(image), guess).points)
+        samples.append((Pyramid(crop), (views[0] + (KEPT_SIZE - 1 - views[1].conj())[MIRRORED]) / 2))
+    points, clear = _mark(samples, marks, LOCATOR_REACH)
+    some = [(s[0], row) for s, row in zip(samples[:PATTERN_PORTRAITS], points, strict=False)]
+    return {**marks, "points": points, "clear": clear, **_patterns(some, clear[:PATTERN_PORTRAITS])}
