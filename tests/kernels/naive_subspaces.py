@@ -1,6 +1,9 @@
 """Slow, obvious float64 versions of the subspace kernels, and random inputs for them."""
 
 import numpy as np
+from hypothesis import strategies as st
+
+rngs = st.integers(0, 2**32).map(np.random.default_rng)
 
 
 def random_basis(rng, rank, features):

@@ -11,9 +11,9 @@ from edge.errors import UsageError
 from edge.subspaces.basis import subspace_of
 from edge.subspaces.matcher import Matcher
 from tests.kernels import naive_subspaces as naive
+from tests.kernels.naive_subspaces import rngs
 
 FEATURES = 27
-rngs = st.integers(0, 2**32).map(np.random.default_rng)
 ranks, ts = st.integers(1, 9), st.integers(1, 4)
 
 

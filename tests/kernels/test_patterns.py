@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from edge.errors import FrameError
 from edge.features.patterns import NOSTRIL_DROP, NOSTRILS, PATTERNS, PUPILS, placement
 from tests.kernels import naive_subspaces as naive
+from tests.kernels.naive_subspaces import rngs
 
-rngs = st.integers(0, 2**32).map(np.random.default_rng)
 levels = st.integers(1, 256)
 
 

@@ -8,8 +8,8 @@ from kernels.lanes import LANES
 from kernels.projection import project
 from kernels.rows import combine_rows, dot_rows, orthonormalise
 from tests.kernels import naive_subspaces as naive
+from tests.kernels.naive_subspaces import rngs
 
-rngs = st.integers(0, 2**32).map(np.random.default_rng)
 counts, widths = st.integers(1, 11), st.integers(1, 70)
 
 

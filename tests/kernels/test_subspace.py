@@ -9,8 +9,8 @@ from edge.features.patterns import PATTERNS
 from edge.subspaces.basis import subspace_of
 from edge.subspaces.input import InputSubspace
 from tests.kernels import naive_subspaces as naive
+from tests.kernels.naive_subspaces import rngs
 
-rngs = st.integers(0, 2**32).map(np.random.default_rng)
 dimensions, windows = st.integers(1, 8), st.integers(1, 40)
 
 

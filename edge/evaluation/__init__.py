@@ -1,0 +1,1 @@
+"""Compares the papers' methods on a dataset, and calibrates new constraints."""
