@@ -43,6 +43,10 @@ MAX_WINDOW_FRAMES = 256  # behind one input subspace
 MAX_CONSTRAINTS = 100
 MAX_PROJECTED_GALLERY_BYTES = 1 << 31  # 10,000 people with the second paper's settings take 0.5 GB
 
+# Decisions
+MIN_STRANGER_RATE = 1e-9
+MAX_STRANGER_RATE = 0.01
+
 # Faces
 MAX_FACES = 64  # in one frame; further ones are not reported
 

@@ -41,7 +41,9 @@ class Network:
             first = sum(len(earlier[0]) for earlier in places)
             places.append([windows + stride * (y * line_bytes + x * depth), targets])
             maps = starts[-1], starts[-3 if skip else -1]
-            steps.append((channels, kernel, kernel * depth, line_bytes, *maps, first, first + len(y)))
+            steps.append(
+                (channels, kernel, kernel * depth, line_bytes, *maps, first, first + len(y))
+            )
         self._steps = np.array(steps, STEP)
         self._places = np.hstack(places).astype(np.int32)
         self._maps = np.zeros(starts[-1], np.uint8)
@@ -76,4 +78,6 @@ def _is_sound(layers: np.ndarray, weights: np.ndarray, scales: np.ndarray, size:
         if skip and (block != [[3, 1, 1]] * 2 or depths[-3] != channels):
             return False
     expected = np.int8, (count,), np.float32, (sum(depths[1:]) // CHANNELS, 3 * CHANNELS)
-    return min(sizes) >= 1 and (weights.dtype, weights.shape, scales.dtype, scales.shape) == expected
+    return (
+        min(sizes) >= 1 and (weights.dtype, weights.shape, scales.dtype, scales.shape) == expected
+    )

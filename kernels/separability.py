@@ -21,7 +21,10 @@ def _sum_disc(running: np.ndarray, start: int, width: int, radius: float, sums: 
     area = 0
     for row in range(-int(radius), int(radius) + 1):
         half = int(np.sqrt(radius * radius - row * row))
-        before, after = running[start + row * width - half :], running[start + row * width + half + 1 :]
+        before, after = (
+            running[start + row * width - half :],
+            running[start + row * width + half + 1 :],
+        )
         for at in range(len(sums)):
             sums[at] += after[at] - before[at]
         area += 2 * half + 1
@@ -29,7 +32,9 @@ def _sum_disc(running: np.ndarray, start: int, width: int, radius: float, sums: 
 
 
 @kernel(fastmath=True)
-def separability(image: np.ndarray, radii: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> None:
+def separability(
+    image: np.ndarray, radii: np.ndarray, scratch: np.ndarray, out: np.ndarray
+) -> None:
     """Fill `out` (radii, height, width) with between-region over total variance.
 
     The regions are a disc and the ring around it. The value is negative where the disc is the

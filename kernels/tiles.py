@@ -68,7 +68,9 @@ def _dot_sdot(builder: Any, sums: Any, pixels: Any, weights: Any) -> Any:
 
 def _dot_widening(builder: Any, sums: Any, pixels: Any, weights: Any) -> Any:
     shorts = ir.VectorType(_SHORT, 16)
-    products = builder.mul(*(builder.sext(_as(builder, _BYTE, v), shorts) for v in (pixels, weights)))
+    products = builder.mul(
+        *(builder.sext(_as(builder, _BYTE, v), shorts) for v in (pixels, weights))
+    )
     pairs = builder.add(*(_pick(builder, range(odd, 16, 2), products) for odd in (0, 1)))
     halves = (builder.sext(_pick(builder, range(odd, 8, 2), pairs), sums.type) for odd in (0, 1))
     return builder.add(sums, builder.add(*halves))
@@ -134,7 +136,9 @@ def empty_tile(_: Any) -> Any:
 
 
 @typed_intrinsic
-def accumulate(_: Any, tile: Any, maps: Any, places: Any, offset: Any, weights: Any, at: Any) -> Any:
+def accumulate(
+    _: Any, tile: Any, maps: Any, places: Any, offset: Any, weights: Any, at: Any
+) -> Any:
     """Add DEPTH bytes at `maps[places[pixel] + offset]` times CHANNELS x DEPTH at `weights[at]`."""
 
     def emit(o: Any, b: Any, tile: Any, maps: Any, places: Any, offset: Any, *weights: Any) -> Any:

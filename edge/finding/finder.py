@@ -12,11 +12,12 @@ from edge.finding.spots import RADII, SpotFinder
 from edge.limits import MAX_FACES
 from edge.packs.pack import Pack
 
-SURE_SCORE = 0.95  # A new face needs this,
-FOLLOWED_SCORE = 0.6  # and one that was there a moment ago needs this.
+SURE_SCORE = 0.99  # A new face needs this,
+FOLLOWED_SCORE = 0.8  # and one that was there a moment ago needs this.
 HOPELESS_SCORE = 0.1
 SETTLED = 0.1  # Points are at their best when the guess was within this many face widths.
 MOST_LOOKS = 3
+PART_OF_FACE = 0.6  # In face widths.
 
 
 class Finder:
@@ -50,6 +51,11 @@ class Finder:
     def _settle(self, pyramid: Pyramid, guess: Placement, least_looks: int) -> Face:
         for look in range(1, MOST_LOOKS + 1):
             face = self._locator.locate(pyramid, guess)
+            centre = face.placement.centre
+            if not (0 <= centre.real < pyramid.width and 0 <= centre.imag < pyramid.height):
+                return Face(
+                    face.points, 0.0
+                )  # The repeated edge of a frame can look like anything.
             if face.score < HOPELESS_SCORE:
                 break
             moved = max(guess.distance(face.placement), abs(face.placement.step / guess.step - 1))
@@ -60,4 +66,9 @@ class Finder:
 
 
 def overlaps(placement: Placement, faces: Sequence[Face]) -> bool:
-    return any(placement.distance(face.placement) < SAME_FACE for face in faces)
+    """Whether this is one of the faces again, or a small part of one."""
+    return any(
+        placement.distance(face.placement)
+        < (PART_OF_FACE if placement.width < face.placement.width / 2 else SAME_FACE)
+        for face in faces
+    )

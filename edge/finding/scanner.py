@@ -50,7 +50,9 @@ def _same(first: Placement, second: Placement) -> bool:
     return first.distance(second) < SAME_FACE and 0.6 < first.width / second.width < 1 / 0.6
 
 
-def _peaks(cells: np.ndarray, level: Placement, least_logit: float) -> list[tuple[float, Placement]]:
+def _peaks(
+    cells: np.ndarray, level: Placement, least_logit: float
+) -> list[tuple[float, Placement]]:
     """A cell holds a logit, the face's offset in cells, and the logarithm of its width."""
     peaks = []
     for row, column in zip(*np.nonzero(cells[:, :, 0] > least_logit), strict=True):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.finding.face import EYE_SPAN, NOSTRILS, PUPILS, Face, Placement
+from edge.finding.face import EYE_SPAN, NOSTRILS, Face, Placement
 from edge.finding.pyramid import Pyramid
 from kernels.separability import PATCH, choose_point, scratch_for, separability
 
@@ -13,7 +13,7 @@ SPAN_PIXELS = 36  # Between the eyes, in a window.
 RADII = {"pupil": np.array([2.0, 3.0, 4.0]), "nostril": np.array([1.5, 2.3, 3.0])}
 KINDS = {0: "pupil", 1: "pupil", 5: "nostril", 6: "nostril"}  # By index among a face's points.
 RIGHT_HAND = (1, 6)
-REACH = 0.07  # In eye spans.
+REACH = 0.06  # In eye spans.
 LEAST_SEPARABILITY = 0.12
 
 
@@ -36,15 +36,19 @@ class SpotFinder:
     def _cut(self, pyramid: Pyramid, face: Face, index: int) -> tuple[np.ndarray, complex]:
         """The window around a point, mirrored on the right so that one pattern serves both."""
         step = face.placement.step * EYE_SPAN / SPAN_PIXELS
-        pyramid.cut(Placement(step, face.points[index] - step * (WINDOW // 2) * (1 + 1j)), self._window)
+        pyramid.cut(
+            Placement(step, face.points[index] - step * (WINDOW // 2) * (1 + 1j)), self._window
+        )
         return (self._window[:, ::-1].copy() if index in RIGHT_HAND else self._window), step
 
     def patch(self, pyramid: Pyramid, face: Face, index: int) -> np.ndarray:
         """The pattern at one of the face's points."""
         start = WINDOW // 2 - PATCH // 2
-        return self._cut(pyramid, face, index)[0][start : start + PATCH, start : start + PATCH].flatten()
+        return self._cut(pyramid, face, index)[0][
+            start : start + PATCH, start : start + PATCH
+        ].flatten()
 
-    def find(self, pyramid: Pyramid, face: Face, index: int, reach: float = REACH) -> Spot:
+    def find(self, pyramid: Pyramid, face: Face, index: int, reach: float) -> Spot:
         """The best spot near one of the face's points, or that point with no separability."""
         (window, step), kind = self._cut(pyramid, face, index), KINDS[index]
         separability(window, RADII[kind], self._scratch, self._maps)
@@ -54,12 +58,16 @@ class SpotFinder:
         return Spot(face.points[index] + step * offset, *scores)
 
     def refine(self, pyramid: Pyramid, face: Face) -> Face:
-        """Move the pupils and nostrils to their spots. Nostrils with no dark spot are hidden."""
-        points = face.points.copy()
-        for pair in PUPILS, NOSTRILS:
-            spots = [self.find(pyramid, face, index) for index in range(pair.start, pair.stop)]
-            clear = [spot.separability >= LEAST_SEPARABILITY for spot in spots]
-            points[pair] = np.where(clear, [spot.point for spot in spots], points[pair])
-            if pair == NOSTRILS and not any(clear):
-                points[pair] = complex(np.nan, np.nan)
+        """Move the pupils and nostrils towards their spots. Nostrils with no dark spot are hidden."""
+        points, visible = face.points.copy(), set()
+        reach_pixels = REACH * EYE_SPAN * abs(face.placement.step)
+        for index, kind in KINDS.items():
+            spot = self.find(pyramid, face, index, 2 * REACH)
+            if spot.separability >= LEAST_SEPARABILITY:
+                visible.add(kind)
+                if abs(spot.point - points[index]) <= reach_pixels:
+                    # The network and the spot err about equally, and in different ways.
+                    points[index] = (points[index] + spot.point) / 2
+        if "nostril" not in visible:
+            points[NOSTRILS] = complex(np.nan, np.nan)
         return Face(points, face.score)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
@@ -132,8 +132,8 @@ class Gallery:
             self._save(db, roster.without(entry))
         return entry.person()
 
-    def cached(self, key: str) -> dict[int, NDArray[np.float32]]:
-        """The arrays stored under `key`, by person id.
+    def cached(self, key: str, only: Collection[int] | None = None) -> dict[int, NDArray[np.float32]]:
+        """The arrays stored under `key`, by person id, for everyone or `only` some.
 
         A damaged one is left out like a missing one, since the crops can make it again.
         """
@@ -141,8 +141,9 @@ class Gallery:
 
         with self._database.transaction() as db:
             entries = self._roster(db).entries
-            query = "SELECT person_id, sealed FROM cache WHERE key = ?"
-            rows = db.execute(query, (key,)).fetchall()
+            query = "SELECT person_id, sealed FROM cache WHERE person_id = ? AND key = ?"
+            wanted = entries if only is None else only
+            rows = [row for person_id in wanted for row in db.execute(query, (person_id, key))]
         return {
             entry.id: array_from_bytes(data)
             for person_id, sealed in rows

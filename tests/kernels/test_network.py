@@ -28,7 +28,9 @@ def random_network(rng, extreme=False):
     kernels, scales, depth = [], [], 1
     for channels, size, *_, skip in LAYERS:
         shape = channels, size, size, depth
-        kernels.append(rng.choice([-127, 127], shape) if extreme else rng.integers(-127, 128, shape))
+        kernels.append(
+            rng.choice([-127, 127], shape) if extreme else rng.integers(-127, 128, shape)
+        )
         # Powers of two keep the float arithmetic exact, so that results can be compared exactly.
         gain = 2.0 ** rng.integers(-10, -7, channels)
         scales.append((gain, rng.integers(0, 90, channels), np.full(channels, skip / 2)))

@@ -52,7 +52,10 @@ def _blend(rng: np.random.Generator, first: np.ndarray, second: np.ndarray) -> n
 def _reshape(rng: np.random.Generator, face: np.ndarray) -> np.ndarray:
     across, down = smooth_noise(rng, 6), smooth_noise(rng, 6)
     strength = rng.uniform(0.15, 0.9)
-    x, y = GRID[0] + strength * (across - across[:, ::-1]), GRID[1] + strength * (down + down[:, ::-1])
+    x, y = (
+        GRID[0] + strength * (across - across[:, ::-1]),
+        GRID[1] + strength * (down + down[:, ::-1]),
+    )
     return cv2.remap(face, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 

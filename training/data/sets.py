@@ -32,7 +32,7 @@ def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
     return image
 
 
-def _images(folder: Path) -> list[Path]:
+def images(folder: Path) -> list[Path]:
     paths = sorted(folder.rglob("[!.]*.jpg"))
     if not paths:
         raise FileNotFoundError(f"no JPEG images in {folder}; docs/training.md shows the layout")
@@ -40,7 +40,7 @@ def _images(folder: Path) -> list[Path]:
 
 
 def _fairface(data: Path, split: str) -> list[Portrait]:
-    paths = {path.name: path for path in _images(data / "fairface" / split)}
+    paths = {path.name: path for path in images(data / "fairface" / split)}
     with (data / "fairface" / f"fairface_label_{split}.csv").open(encoding="utf-8-sig") as table:
         rows = [(Path(row["file"]), row) for row in csv.DictReader(table)]
     portraits = []
@@ -55,16 +55,16 @@ def _fairface(data: Path, split: str) -> list[Portrait]:
 
 def portraits(data: Path) -> list[Portrait]:
     """Every portrait, in a fixed order that the label files share."""
-    others = _images(data / "london") + _images(data / "portraits")
+    others = images(data / "london") + images(data / "portraits")
     return _fairface(data, "train") + _fairface(data, "val") + [Portrait(path) for path in others]
 
 
 def scenes(data: Path) -> list[Path]:
     """Faces with their surroundings, less the held-out ones."""
-    paths = _images(data / "fairface" / "val_wide")
+    paths = images(data / "fairface" / "val_wide")
     return [path for path in paths if int(path.stem) < FIRST_HELD_OUT]
 
 
 def rooms(data: Path) -> list[Path]:
     """Open Images photos of doors and rooms. A few show people."""
-    return [path for path in _images(data / "rooms") if re.fullmatch(r"[0-9a-f]{16}", path.stem)]
+    return [path for path in images(data / "rooms") if re.fullmatch(r"[0-9a-f]{16}", path.stem)]

@@ -42,7 +42,9 @@ def _light_maps() -> np.ndarray:
     maps = []
     for _ in range(LIGHTS):
         lamp = np.array([rng.normal(0, 0.9), rng.normal(-0.2, 0.6), 1.0])
-        shading = np.maximum(normals @ (lamp / np.linalg.norm(lamp)), 0) / (0.5 + normals[..., 2] / 2)
+        shading = np.maximum(normals @ (lamp / np.linalg.norm(lamp)), 0) / (
+            0.5 + normals[..., 2] / 2
+        )
         light = (shading + rng.uniform(0.15, 1.2)) * np.exp(0.15 * smooth_noise(rng, 4))
         maps.append(light / light[32:96, 28:84].mean())
     return np.array(maps, np.float32)
@@ -59,7 +61,9 @@ def relight(rng: np.random.Generator, crop: np.ndarray) -> np.ndarray:
     return np.asarray(crop * _light_maps()[rng.integers(LIGHTS)])
 
 
-def add_glasses(rng: np.random.Generator, image: np.ndarray, eyes: np.ndarray = TEMPLATE[:2]) -> np.ndarray:
+def add_glasses(
+    rng: np.random.Generator, image: np.ndarray, eyes: np.ndarray = TEMPLATE[:2]
+) -> np.ndarray:
     """Draw spectacles, with tint and glare, over two eyes."""
     fine = 16  # OpenCV draws to a sixteenth of a pixel with shift=4.
     left, right = eyes @ [1, 1j]
@@ -67,7 +71,9 @@ def add_glasses(rng: np.random.Generator, image: np.ndarray, eyes: np.ndarray = 
     turn = np.exp(2j * np.pi * np.arange(20) / 20)
     squareness = rng.uniform(0.4, 1)
     lens = rng.uniform(0.35, 0.45) * np.sign(turn.real) * np.abs(turn.real) ** squareness
-    lens = lens + 1j * rng.uniform(0.18, 0.33) * np.sign(turn.imag) * np.abs(turn.imag) ** squareness
+    lens = (
+        lens + 1j * rng.uniform(0.18, 0.33) * np.sign(turn.imag) * np.abs(turn.imag) ** squareness
+    )
     drop = span * (rng.normal(0, 0.03) + 1j * rng.normal(0.05, 0.04))
     rims = [eye + drop + span * lens for eye in (left, right)]
     bars = [
@@ -82,7 +88,9 @@ def add_glasses(rng: np.random.Generator, image: np.ndarray, eyes: np.ndarray = 
     cv2.polylines(frame, lines[:2], True, (255,), thickness, cv2.LINE_AA, 4)
     cv2.polylines(frame, lines[2:], False, (255,), thickness, cv2.LINE_AA, 4)
     glare = np.maximum(smooth_noise(rng, 14, len(image)) - 1, 0) * rng.uniform(-40, 90)
-    image = image + glass * np.float32(1 / 255) * (np.maximum(glare, 0) - image * rng.uniform(-0.05, 0.25))
+    image = image + glass * np.float32(1 / 255) * (
+        np.maximum(glare, 0) - image * rng.uniform(-0.05, 0.25)
+    )
     shade = rng.uniform(0, 50) if rng.random() < 0.8 else rng.uniform(100, 220)
     return np.asarray(image + frame * np.float32(rng.uniform(0.4, 1) / 255) * (shade - image))
 
@@ -104,6 +112,8 @@ def photograph(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
         image = image + rng.uniform(1, 5) * rng.standard_normal(image.shape, np.float32)
     pixels = image.clip(0, 255).astype(np.uint8)
     if rng.random() < 0.15:
-        _, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 90))])
+        _, encoded = cv2.imencode(
+            ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 90))]
+        )
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
     return np.asarray(pixels)

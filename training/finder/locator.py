@@ -83,7 +83,9 @@ def train_locator(views: Views, network: ConvNet, checkpoint: Path, schedule: Sc
     is_face = tensor(np.float32([1] * FACES + [0] * DECOYS))
 
     def loss_of_batch(rng: np.random.Generator) -> torch.Tensor:
-        faces, points, weights = map(np.array, zip(*(views.face(rng) for _ in range(FACES)), strict=True))
+        faces, points, weights = map(
+            np.array, zip(*(views.face(rng) for _ in range(FACES)), strict=True)
+        )
         decoys = [views.decoy(rng) for _ in range(DECOYS)]
         outputs = network(tensor(np.concatenate([faces, decoys]))).flatten(1) * OUTPUT_SCALE
         # Distance, not its square, since some labels are far off.

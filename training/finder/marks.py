@@ -42,7 +42,8 @@ def _patterns(samples: list[Sample], clear: np.ndarray) -> dict[str, np.ndarray]
                 patch = cutter.patch(pyramid, Face(points, 1.0), index).astype(np.float32)
                 patches[kind].append((patch - patch.mean()) / (patch.std() + 1))
     return {
-        kind: subspace_of(np.array(rows), PATTERN_DIMENSIONS).basis for kind, rows in patches.items()
+        kind: subspace_of(np.array(rows), PATTERN_DIMENSIONS).basis
+        for kind, rows in patches.items()
     }
 
 
@@ -71,7 +72,10 @@ def _mark(
         face = Face(guesses[row], 1.0)
         for index in KINDS:
             spot = finder.find(pyramid, face, index, reach)
-            points[row, index], strength[row, index] = spot.point, spot.separability * spot.similarity**2
+            points[row, index], strength[row, index] = (
+                spot.point,
+                spot.separability * spot.similarity**2,
+            )
     clear = np.zeros(points.shape, bool)
     for kind, pair, tolerance in ("pupil", PUPILS, 0.22), ("nostril", NOSTRILS, 0.4):
         # Two spots that lie to each other as the guesses do are seldom a brow or a shadow.
@@ -105,11 +109,15 @@ def _fairface(data: Path, labels: Labels, scenes: list[Scene]) -> Iterator[Sampl
     """The faces with surroundings first, then tight portraits."""
     for path, scene in zip(sets.scenes(data), scenes, strict=True):
         grey = sets.read_image(path, cv2.IMREAD_GRAYSCALE)
-        for face, placement in zip(scene.faces[scene.sure], np.array(scene.placements)[scene.sure], strict=True):
+        for face, placement in zip(
+            scene.faces[scene.sure], np.array(scene.placements)[scene.sure], strict=True
+        ):
             if abs(placement[0]) * EYE_SPAN > 15:
                 five = as_complex(face[4:14].reshape(5, 2)) + 0.5 + 0.5j
                 yield _kept(grey, five * len(grey) / SCENE_SIDE - 0.5 - 0.5j)
-    rows = zip(sets.portraits(data)[:MOST_PORTRAITS], labels.faces, as_complex(labels.points), strict=False)
+    rows = zip(
+        sets.portraits(data)[:MOST_PORTRAITS], labels.faces, as_complex(labels.points), strict=False
+    )
     for portrait, face, five in rows:
         if face[14] > SURE_SCORE:
             yield _kept(read_portrait(portrait.path, cv2.IMREAD_GRAYSCALE), five)
@@ -143,7 +151,9 @@ def mark_again(marks: dict[str, np.ndarray], locator: Locator) -> dict[str, np.n
         mirror = Placement.of((KEPT_SIZE - 1 - points.conj())[MIRRORED])
         for image, guess in (crop, placement), (crop[:, ::-1], mirror):
             views.append(locator.locate(Pyramid(image), guess).points)
-        samples.append((Pyramid(crop), (views[0] + (KEPT_SIZE - 1 - views[1].conj())[MIRRORED]) / 2))
+        samples.append(
+            (Pyramid(crop), (views[0] + (KEPT_SIZE - 1 - views[1].conj())[MIRRORED]) / 2)
+        )
     points, clear = _mark(samples, marks, LOCATOR_REACH)
     some = [(s[0], row) for s, row in zip(samples[:PATTERN_PORTRAITS], points, strict=False)]
     return {**marks, "points": points, "clear": clear, **_patterns(some, clear[:PATTERN_PORTRAITS])}

@@ -46,7 +46,9 @@ class Windows:
         crop = Placement(step, centre - step * WINDOW * (0.5 + 0.5j))
         window = np.empty((WINDOW, WINDOW), np.uint8)
         pyramid.cut(crop, window)
-        light = np.exp(rng.uniform(0, 0.35) * smooth_noise(rng, 4, WINDOW) - rng.exponential(0.35) + 0.2)
+        light = np.exp(
+            rng.uniform(0, 0.35) * smooth_noise(rng, 4, WINDOW) - rng.exponential(0.35) + 0.2
+        )
         window = cv2.LUT(photograph(rng, window * light + np.float32(rng.exponential(8))), TONES)
 
         targets = np.zeros((5, *CELL_CENTRES.shape), np.float32)
@@ -63,7 +65,10 @@ class Windows:
         if rng.random() < 0.5:  # Cell n is centred on pixel 8n, so the mirror's axis is pixel 28.
             mirrored = np.roll(window[:, ::-1], 1 - STRIDE, axis=1)
             mirrored[:, 1 - STRIDE :] = window[:, :1]
-            window, targets = mirrored, targets[:, :, ::-1] * np.float32([1, -1, 1, 1, 1])[:, None, None]
+            window, targets = (
+                mirrored,
+                targets[:, :, ::-1] * np.float32([1, -1, 1, 1, 1])[:, None, None],
+            )
         return window, targets
 
 
@@ -75,7 +80,9 @@ def train_scanner(windows: Windows, work: Path, schedule: Schedule) -> ConvNet:
         outputs, targets = network(tensor(np.array(pixels))), tensor(np.array(cells))
         face = targets[:, 0]
         weight = targets[:, 4] * (1 + (FACE_WEIGHT - 1) * face)
-        wrong = functional.binary_cross_entropy_with_logits(outputs[:, 0], face, weight, reduction="sum")
+        wrong = functional.binary_cross_entropy_with_logits(
+            outputs[:, 0], face, weight, reduction="sum"
+        )
         misplaced = ((outputs[:, 1:4] - targets[:, 1:4]).abs().sum(1) * face).sum()
         return (wrong + 2 * misplaced) / BATCH
 

@@ -13,7 +13,9 @@ CLIPPED_SHARE = 1e-4  # Clipping the rarest activations buys finer steps for all
 
 
 @torch.no_grad()
-def quantise(network: ConvNet, name: str, samples: np.ndarray, scale: float = 1.0) -> dict[str, np.ndarray]:
+def quantise(
+    network: ConvNet, name: str, samples: np.ndarray, scale: float = 1.0
+) -> dict[str, np.ndarray]:
     """Arrays for `edge.networks.Network`, with activation ranges measured on `samples`."""
     network.cpu().eval()
     units = [np.array([1 / INPUT_UNIT])]  # What one step of each layer's input is worth.
@@ -32,7 +34,9 @@ def quantise(network: ConvNet, name: str, samples: np.ndarray, scale: float = 1.
             gain, bias = gain / units[number + 1], bias / units[number + 1] + 0.5
         else:
             gain, bias = np.full(layer.channels, scale), network.bias.numpy() * scale
-        kernel = (conv.weight.permute(0, 2, 3, 1).numpy() * units[number]).reshape(layer.channels, -1)
+        kernel = (conv.weight.permute(0, 2, 3, 1).numpy() * units[number]).reshape(
+            layer.channels, -1
+        )
         step = np.abs(kernel).max(axis=1) / TOP
         whole = np.rint(kernel / step[:, None])
         if number == 0:

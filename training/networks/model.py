@@ -49,7 +49,9 @@ class ConvNet(nn.Module):
 
     def activations(self, pixels: torch.Tensor) -> Iterator[torch.Tensor]:
         """Each hidden layer's output for a (batch, height, width) stack of 7-bit images."""
-        before = current = ((pixels.float() - INPUT_ZERO) / INPUT_UNIT)[..., None].permute(0, 3, 1, 2)
+        before = current = ((pixels.float() - INPUT_ZERO) / INPUT_UNIT)[..., None].permute(
+            0, 3, 1, 2
+        )
         for layer, conv, norm in zip(self.plan, self.convs, self.norms, strict=False):
             output = norm(conv(current))
             if layer.skip:

@@ -1,0 +1,1 @@
+"""From similarities to a name, at a stated rate of error."""

@@ -1,0 +1,84 @@
+"""Everyone enrolled at one moment, and the verdict on a set of views."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.deciding.calibration import stretched
+from edge.deciding.method import WINDOW
+from edge.gallery.records import Person
+from edge.model import ALIKE_RATE, Model
+from edge.results import Reason
+
+# Users are promised "at most" their rate, at sites unlike the calibration's, so aim below it.
+CAUTION = 2
+NEAR_MISS = 30  # A score that this many times the rate would pass is worth more views.
+ENOUGH_VIEWS = 5
+
+
+class Verdict(NamedTuple):
+    person: Person | None
+    score: float
+    reason: Reason
+
+
+class Snapshot:
+    """Immutable, so any thread may read it while the next one is built."""
+
+    def __init__(
+        self,
+        model: Model,
+        people: Sequence[Person],
+        references: Sequence[np.ndarray],
+        stranger_rate: float,
+        reused: "Snapshot | None" = None,
+    ) -> None:
+        """The constraints are relearnt from these people, or are those of `reused`."""
+        self.people, self.references = people, references
+        self._constraints: np.ndarray = (
+            reused._constraints if reused else model.method.relearnt(references)
+        )
+        self._learnt_from: int = min(reused._learnt_from, len(people)) if reused else len(people)
+        self._places = {person.id: place for place, person in enumerate(people)}
+        self._matcher = model.method.matcher(self._constraints, references)
+        self._calibration, self._rate = model.calibration, stranger_rate / CAUTION
+        self._comparison_rate = self._rate / max(len(people), 1)
+        self._first_level = self._level(self._comparison_rate)
+        self._near_level = self._level(min(NEAR_MISS * self._comparison_rate, 0.5))
+        self.supporting_level, self.alike_level = self._level(self._rate), self._level(ALIKE_RATE)
+        self._tie = self._level(1e-4) - self._level(3e-3)  # About one deviation.
+
+    def _level(self, rate: float) -> float:
+        return self._calibration.level(self._learnt_from, rate)
+
+    def person(self, person_id: int) -> Person | None:
+        place = self._places.get(person_id)
+        return None if place is None else self.people[place]
+
+    def level_with(self, person_id: int, vector: np.ndarray) -> float:
+        """One view's stretched score with one person."""
+        basis = vector[None] if vector.any() else vector[None][:0]
+        return stretched(float(self._matcher.scores(basis)[self._places[person_id]]))
+
+    def judge(self, basis: np.ndarray, tries: int) -> Verdict:
+        """Who an input subspace shows, on the visit's `tries`-th look."""
+        best, score, runner_up, runner_up_score = self._matcher.best_two(basis)
+        if best < 0:
+            return Verdict(None, 0.0, Reason.UNKNOWN)
+        # Someone who lingers gets more tries than the calibration's visits, so each counts less.
+        windows = 1 + tries // WINDOW
+        needed = self._first_level if windows == 1 else self._level(self._comparison_rate / windows)
+        if (level := stretched(score)) < needed:
+            hopeful = level >= self._near_level and tries < ENOUGH_VIEWS
+            return Verdict(None, score, Reason.NEED_MORE_VIEWS if hopeful else Reason.UNKNOWN)
+        if runner_up >= 0 and level - stretched(runner_up_score) < self._tie:
+            return Verdict(None, score, Reason.AMBIGUOUS)
+        return Verdict(self.people[best], score, Reason.MATCH)
+
+    def someone_else(self, basis: np.ndarray, than: Person | None) -> Person | None:
+        """Another enrolled person whom this subspace would be named as."""
+        best, score, runner_up, runner_up_score = self._matcher.best_two(basis)
+        if best >= 0 and self.people[best] == than:
+            best, score = runner_up, runner_up_score
+        return self.people[best] if best >= 0 and stretched(score) >= self._first_level else None

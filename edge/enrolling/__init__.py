@@ -1,0 +1,1 @@
+"""From a pile of frames to a few good, varied views of one person."""

@@ -1,0 +1,121 @@
+"""Adds one take to the gallery, or says why not."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from edge.deciding.method import unit
+from edge.deciding.snapshot import Snapshot
+from edge.enrolling.crops import face_in, view_of
+from edge.enrolling.subject import RefusalError, Sighting, sightings_in, subject_of
+from edge.gallery.gallery import Gallery
+from edge.gallery.records import Crop
+from edge.model import Model, View
+from edge.quality import PROMPTS
+from edge.results import Enrolment, Reason
+
+VIEWS_A_TAKE, VIEWS_A_PERSON = 16, 48
+ADVISED_VIEWS = 3
+SAME_VIEW = 0.99
+SIDE_TURN = 0.12  # About 15 degrees.
+COMPLAINTS = {
+    Reason.TOO_SMALL: "the face is too small",
+    Reason.CUT_OFF: "the face is cut by the edge of the picture",
+    Reason.TOO_DARK: "the face is too dark",
+    Reason.TOO_BRIGHT: "the face is washed out",
+    Reason.BLURRED: "the face is blurred",
+    Reason.TURNED_AWAY: "the face is turned away",
+}
+
+
+def enrol(
+    model: Model,
+    gallery: Gallery,
+    snapshot: Callable[[], Snapshot],
+    name: str,
+    frames: Iterable[np.ndarray],
+    choice: int | None,
+) -> Enrolment:
+    """`snapshot` is asked after the last frame, since reading frames can take long."""
+    try:
+        subject = subject_of(sightings_in(model, frames, choice), model.alike)
+        faults = Counter(sighting.fault for sighting in subject if sighting.fault)
+        if not (good := [sighting for sighting in subject if sighting.fault is None]):
+            fault = faults.most_common(1)[0][0]
+            raise RefusalError(fault, COMPLAINTS[fault])
+        enrolled = snapshot()
+        known = next((person for person in enrolled.people if person.name == name), None)
+        earlier = gallery.crops(known.id) if known else []
+        earlier_views = [view_of(model, crop) for crop in earlier]
+        _require_same_person(name, good, earlier_views, model.alike)
+    except RefusalError as refusal:
+        advice = (PROMPTS[refusal.reason],) if refusal.reason in PROMPTS else ()
+        return Enrolment(name, False, refusal.reason.value, str(refusal), advice)
+
+    chosen = _varied(good)
+    vectors = np.array([sighting.view.vector for sighting in chosen])
+    twin = enrolled.someone_else(model.method.reference(vectors), known)
+    dropped = _surplus(earlier, VIEWS_A_PERSON - len(chosen))
+    person = gallery.add_take(name, [sighting.crop for sighting in chosen], drop=dropped)
+    kept = [(c, v) for c, v in zip(earlier, earlier_views, strict=True) if c.id not in dropped]
+    gallery.store_cache(
+        model.cache_key, {person.id: np.vstack([*(v.vector for _, v in kept), vectors])}
+    )
+    advice = _advice(
+        [crop for crop, _ in kept] + [sighting.crop for sighting in chosen], faults, len(good)
+    )
+    message = f"kept {len(chosen)} of {len(subject)} views"
+    return Enrolment(
+        name, True, Reason.ENROLLED.value, message, advice, len(chosen), twin and twin.name
+    )
+
+
+def _require_same_person(name: str, new: list[Sighting], earlier: list[View], alike: float) -> None:
+    if earlier:
+        now = unit(np.sum([sighting.view.signature for sighting in new], axis=0))
+        if now @ unit(np.sum([view.signature for view in earlier], axis=0)) < alike:
+            raise RefusalError(
+                Reason.DIFFERENT_PERSON,
+                f"this is not the face enrolled as {name}; use another name, or remove {name} first",
+            )
+
+
+def _varied(sightings: list[Sighting]) -> list[Sighting]:
+    """The most typical view, then each time the one least like those taken."""
+    signatures = np.array([sighting.view.signature for sighting in sightings])
+    typical = signatures @ signatures.mean(axis=0)
+    taken = [int(np.argmax(typical))]
+    # The oddest views of a long take are blinks and smears, not poses.
+    odd = typical < np.quantile(typical, 0.1) if len(sightings) > VIEWS_A_TAKE else False
+    while len(taken) < VIEWS_A_TAKE:
+        nearest = np.where(odd, 1, (signatures @ signatures[taken].T).max(axis=1))
+        if nearest.min() > SAME_VIEW:
+            break
+        taken.append(int(np.argmin(nearest)))
+    return [sightings[at] for at in sorted(taken)]
+
+
+def _surplus(crops: Sequence[Crop], room: int) -> set[int]:
+    """The crops to let go, always from the fullest take, so that every day stays represented."""
+    kept = list(crops)
+    while len(kept) > room:
+        fullest = Counter(crop.take for crop in kept).most_common(1)[0][0]
+        take = [crop for crop in kept if crop.take == fullest]
+        kept.remove(take[len(take) // 2])
+    return {crop.id for crop in crops} - {crop.id for crop in kept}
+
+
+def _advice(crops: Sequence[Crop], faults: Counter[Reason], good: int) -> tuple[str, ...]:
+    advice = [
+        f"In {count} of the pictures {COMPLAINTS[fault]}. {PROMPTS[fault]}"
+        for fault, count in faults.most_common(1)
+        if count > good / 2
+    ]
+    if len(crops) < ADVISED_VIEWS:
+        advice.append(f"Add more views: {ADVISED_VIEWS} or more different ones are best.")
+    turns = [face_in(crop).turn.real for crop in crops]
+    for side, turn in ("left", -min(turns)), ("right", max(turns)):
+        if turn < SIDE_TURN:
+            advice.append(f"Add a view with the head turned a little to the picture's {side}.")
+    return tuple(advice)

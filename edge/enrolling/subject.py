@@ -1,0 +1,99 @@
+"""Decides whose face a pile of frames is about."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge.deciding.method import unit
+from edge.enrolling.crops import crop_of, view_of
+from edge.gallery.records import Crop
+from edge.model import Model, View
+from edge.picture import Picture
+from edge.quality import TO_ENROL, Glance
+from edge.results import Reason
+
+MOST_SIGHTINGS = 600  # Past this, every other frame is let go, so memory stays bounded.
+RIVAL_SHARE = (
+    2 / 3
+)  # Someone else in more of the subject's frames than this might be the one meant.
+RIVAL_WIDTH = 0.6  # So might a face too poor to compare, from this share of the subject's width.
+
+
+class RefusalError(Exception):
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    frame: int
+    width: float
+    crop: Crop
+    view: View
+    fault: Reason | None
+
+
+def sightings_in(model: Model, frames: Iterable[np.ndarray], choice: int | None) -> list[Sighting]:
+    """Every face, or only the `choice`-th from the left in frames that show several."""
+    sightings, stride = list[Sighting](), 1
+    for number, frame in enumerate(frames):
+        if number % stride:
+            continue
+        picture = Picture(frame)
+        faces = sorted(model.finder.search(picture), key=lambda face: face.placement.centre.real)
+        for face in faces if choice is None or len(faces) == 1 else faces[choice - 1 : choice]:
+            crop, fault = crop_of(picture, face), Glance(picture, face).fault(TO_ENROL)
+            sightings.append(
+                Sighting(number, face.placement.width, crop, view_of(model, crop), fault)
+            )
+        if len(sightings) > MOST_SIGHTINGS:
+            stride *= 2
+            sightings = [sighting for sighting in sightings if sighting.frame % stride == 0]
+    return sightings
+
+
+def _most_frequent(sightings: list[Sighting], alike: float) -> list[Sighting]:
+    """The sightings, one a frame at most, of the person who is in the most frames."""
+    if not sightings:
+        return []
+    signatures = np.array([sighting.view.signature for sighting in sightings])
+    frames = np.array([sighting.frame for sighting in sightings])
+    starts = np.flatnonzero(np.diff(frames, prepend=-1))
+    closest = np.maximum.reduceat(signatures @ signatures.T, starts, axis=1)
+    centre = signatures[np.argmax((closest * (closest >= alike)).sum(axis=1))]
+    for _ in range(3):
+        cosines = signatures @ centre
+        best = [
+            start + np.argmax(part)
+            for start, part in zip(starts, np.split(cosines, starts[1:]), strict=True)
+        ]
+        members = [at for at in best if cosines[at] >= alike]
+        centre = unit(signatures[members].sum(axis=0))
+    return [sightings[at] for at in members]
+
+
+def subject_of(sightings: list[Sighting], alike: float) -> list[Sighting]:
+    """The sightings of the one face that recurs. Raises RefusalError if there is none."""
+    subject = _most_frequent(sightings, alike)
+    if not subject:
+        raise RefusalError(Reason.NO_FACE, "no face was found")
+    others = [sighting for sighting in sightings if sighting not in subject]
+    width = float(np.median([sighting.width for sighting in subject]))
+    # A distant bystander is not what anyone points a camera at.
+    others = [
+        other for other in others if other.fault is None or other.width >= RIVAL_WIDTH * width
+    ]
+    frames = {sighting.frame for sighting in subject}
+    unclear = {other.frame for other in others if other.fault and other.frame in frames}
+    beside = [other for other in others if other.fault is None or other.frame in frames]
+    if max(len(_most_frequent(beside, alike)), len(unclear)) > RIVAL_SHARE * len(subject):
+        most = max(Counter(sighting.frame for sighting in sightings).values())
+        if most == 1:
+            raise RefusalError(Reason.DIFFERENT_PERSON, "the pictures do not all show one person")
+        raise RefusalError(
+            Reason.SEVERAL_FACES, f"{most} faces show together, and none is clearly the one meant"
+        )
+    return subject

@@ -1,0 +1,20 @@
+"""The features that a pack can name, behind one call."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from edge.features.network import NetworkFeatures
+from edge.features.patterns import PATTERNS
+from edge.finding.face import Face
+from edge.packs.pack import Pack
+from edge.picture import Picture
+
+Features = Callable[[Picture, Face], np.ndarray]  # Gives float32, of any length but a fixed size.
+
+
+def features_of(pack: Pack, kind: str) -> Features:
+    if kind == "network":
+        return NetworkFeatures(pack)
+    pattern = PATTERNS[kind]
+    return lambda picture, face: pattern.from_points(picture.level(0), face.pupils, face.nostrils)

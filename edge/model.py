@@ -1,0 +1,53 @@
+"""Everything that a pack gives a recogniser, checked and ready to run."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.deciding.calibration import Calibration
+from edge.deciding.method import Method, unit
+from edge.errors import FacespanError, PackError, cause_of
+from edge.features.kinds import features_of
+from edge.finding.face import Face
+from edge.finding.finder import Finder
+from edge.packs.pack import Pack
+from edge.picture import Picture
+
+# The shares of pairs of look-alikes whose single views pass for one person's.
+ALIKE_RATE, UNCHANGED_RATE = 1e-2, 1e-5
+
+
+class View(NamedTuple):
+    vector: np.ndarray  # Unit length.
+    signature: np.ndarray
+
+
+class Model:
+    """One thread at a time may find faces or take views with it."""
+
+    def __init__(self, pack: Pack) -> None:
+        self.finder = Finder(pack)
+        try:
+            kind = pack.settings["features"]["kind"]
+            self._features = features_of(pack, kind)
+            self.method = Method(pack.array("matching.constraints"), **pack.settings["matching"])
+            self.calibration = Calibration.from_settings(pack.settings["calibration"])
+            self.method.matcher(self.method.constraints, [])
+            self.method.new_input()
+        except PackError:
+            raise
+        except (FacespanError, LookupError, TypeError, ValueError) as error:
+            cause = f"{type(error).__name__} {cause_of(error)}"
+            raise PackError(f"pack {pack.folder} has unusable settings: {cause}") from error
+        self._wants_spots = kind != "network"
+        self.cache_key = f"{kind} {pack.fingerprint('features.')}"
+        self.alike, self.unchanged = (
+            math.tanh(self.calibration.views.level(rate)) for rate in (ALIKE_RATE, UNCHANGED_RATE)
+        )
+
+    def view(self, picture: Picture, face: Face) -> View:
+        if self._wants_spots:
+            face = self.finder.spots.refine(picture, face)
+        vector = unit(self._features(picture, face))
+        return View(vector, self.method.signature(vector))

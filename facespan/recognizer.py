@@ -1,0 +1,141 @@
+"""The one path from frames to names, for programs and for the commands."""
+
+import itertools
+import math
+import os
+import threading
+from collections.abc import Iterable
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from edge import limits
+from edge.deciding.snapshot import Snapshot
+from edge.enrolling.enrol import enrol
+from edge.errors import FrameError, UsageError
+from edge.finding.face import TEMPLATE, Face
+from edge.gallery.gallery import Gallery
+from edge.gallery.names import clean_name
+from edge.gallery.records import Person
+from edge.model import Model
+from edge.packs.pack import Pack
+from edge.picture import Picture
+from edge.results import Enrolment, Track
+from edge.tracking.tracker import Tracker
+from firmware_host.home import default_home
+from firmware_host.snapshots import Snapshots
+
+
+class Recognizer:
+    """Enrols people in a home folder, and names them in frames.
+
+    Frames are BGR or grey uint8 arrays. Threads may share one recogniser, and take turns. Changes
+    that other processes make to the home apply from the next frame.
+
+    `stranger_rate` is the share of strangers' visits that may be given a name.
+    """
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        pack: str | os.PathLike[str] | None = None,
+        stranger_rate: float = 1e-3,
+    ) -> None:
+        low, high = limits.MIN_STRANGER_RATE, limits.MAX_STRANGER_RATE
+        if not low <= stranger_rate <= high:
+            raise UsageError(f"the stranger rate must be from {low} to {high}, not {stranger_rate}")
+        self._pack = Pack.load(pack)
+        self._model = Model(self._pack)
+        self._gallery = Gallery(default_home() if home is None else Path(home))
+        self._snapshots = Snapshots(self._model, self._gallery, stranger_rate)
+        self._trackers: dict[str, Tracker] = {}
+        self._track_ids = itertools.count(1)
+        self._turn = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Safe to call twice."""
+        with self._turn:
+            self._snapshots.close()
+            self._gallery.close()
+
+    def process(self, frame: np.ndarray, captured_s: float, *, camera: str = "") -> list[Track]:
+        """The faces in a frame. `captured_s` is on any steady clock; a gap of seconds ends tracks."""
+        if not isinstance(captured_s, Real) or not math.isfinite(captured_s):
+            raise UsageError(f"captured_s must be a finite number of seconds, not {captured_s!r}")
+        picture = Picture(frame)
+        with self._turn:
+            if camera not in self._trackers:
+                if len(self._trackers) == limits.MAX_SOURCES:
+                    raise UsageError(
+                        f"at most {limits.MAX_SOURCES} cameras can be followed at once"
+                    )
+                self._trackers[camera] = Tracker(self._model, camera, self._track_ids)
+            return self._trackers[camera].process(
+                picture, float(captured_s), self._snapshots.current()
+            )
+
+    def end_tracks(self) -> None:
+        """Forget every face being followed, as between unrelated clips."""
+        with self._turn:
+            self._trackers.clear()
+
+    def detect(self, image: np.ndarray) -> list[Face]:
+        """The faces in one image, from left to right, with their pupils and nostrils."""
+        grey = Picture(image).level(0)
+        with self._turn:
+            return self._model.finder.find(grey)
+
+    def enroll(
+        self, name: str, frames: Iterable[np.ndarray], *, face: int | None = None
+    ) -> Enrolment:
+        """Add a take of one person. Poor material is refused in the result, not by an exception.
+
+        Where a frame shows several faces, `face` chooses one, counted from 1 at the left.
+        """
+        name = clean_name(name)
+        if face is not None and not (isinstance(face, Integral) and face >= 1):
+            raise UsageError(f"face counts from 1 at the left, so it cannot be {face!r}")
+        if isinstance(frames, np.ndarray) and (
+            frames.ndim == 2 or frames.shape[2:] in ((3,), (4,))
+        ):
+            raise FrameError("enroll takes several frames; put a single one in a list")
+
+        def snapshot() -> Snapshot:
+            with self._turn:
+                return self._snapshots.current(relearn=False)
+
+        # With a model of its own, so that recognition goes on while someone poses.
+        return enrol(Model(self._pack), self._gallery, snapshot, name, frames, face)
+
+    def people(self) -> list[Person]:
+        return self._gallery.people()
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._gallery.rename(name, new_name)
+
+    def remove(self, name: str) -> None:
+        """Erase a person. No later frame is given their name."""
+        self._gallery.remove(name)
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel and read the gallery, so that the first face is not late."""
+        noise = np.random.default_rng(0).integers(0, 256, (112, 112), np.uint8)
+        picture, face = Picture(noise), Face(TEMPLATE[[0, 1, 2, 3, 4, 2, 2]], 1.0)
+        with self._turn:
+            self._model.finder.follow(picture, face.placement)
+            method, vector = self._model.method, self._model.view(picture, face).vector
+            views = method.new_input()
+            views.add(vector)
+            matcher = method.matcher(method.constraints, [views.basis])
+            matcher.best_two(views.basis)
+            matcher.scores(views.basis)
+            self._snapshots.current()
