@@ -5,6 +5,7 @@ import zlib
 
 import cv2
 import numpy as np
+from PIL import Image
 
 
 def scene(seed=0, size=(96, 64)):
@@ -19,6 +20,26 @@ def write_video(path, images, fps=25, codec="mp4v"):
     for image in images:
         writer.write(image)
     writer.release()
+    return path
+
+
+# How a camera stores an upright picture under each EXIF orientation.
+STORED = {
+    1: lambda image: image,
+    2: np.fliplr,
+    3: lambda image: np.rot90(image, 2),
+    4: np.flipud,
+    5: lambda image: image.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda image: np.rot90(image, 2).swapaxes(0, 1),
+    8: lambda image: np.rot90(image, -1),
+}
+
+
+def write_rotated(path, image, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(STORED[orientation](image[..., ::-1]).copy()).save(path, exif=exif, quality=95)
     return path
 
 

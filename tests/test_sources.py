@@ -24,7 +24,15 @@ from firmware_host.sources.frame import Frame
 from firmware_host.sources.photos import decode_photo, read_photo
 from firmware_host.sources.picamera import to_bgr
 from firmware_host.sources.source import Source, open_source
-from tests.media import BAD_FILES, bad_file, cut_off, png_claiming, scene, write_video
+from tests.media import (
+    BAD_FILES,
+    bad_file,
+    cut_off,
+    png_claiming,
+    scene,
+    write_rotated,
+    write_video,
+)
 
 CONTAINERS = [("mp4", "mp4v"), ("avi", "MJPG"), ("mkv", "mp4v"), ("mpg", "PIM1"), ("vob", "MPG2")]
 
@@ -44,24 +52,9 @@ def difference(first, second):
     return np.abs(first.astype(int) - second).mean()
 
 
-# How a camera stores an upright picture under each EXIF orientation.
-STORED = {
-    1: lambda image: image,
-    2: np.fliplr,
-    3: lambda image: np.rot90(image, 2),
-    4: np.flipud,
-    5: lambda image: image.swapaxes(0, 1),
-    6: np.rot90,
-    7: lambda image: np.rot90(image, 2).swapaxes(0, 1),
-    8: lambda image: np.rot90(image, -1),
-}
-
-
-@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("orientation", range(1, 9))
 def test_fc01_a_rotated_photo_decodes_upright_from_path_or_bytes(tmp_path, orientation):
-    exif, path = Image.Exif(), tmp_path / "IMG.JPG"
-    exif[0x0112] = orientation
-    Image.fromarray(STORED[orientation](scene()[..., ::-1]).copy()).save(path, exif=exif)
+    path = write_rotated(tmp_path / "IMG.JPG", scene(), orientation)
     assert difference(read_photo(path), scene()) < 4
     np.testing.assert_array_equal(read_photo(path), decode_photo(path.read_bytes()))
 

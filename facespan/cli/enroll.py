@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from facespan.recognizer import Recognizer
     from firmware_host.sources.frame import Pixels
 
+_FACE_HINT = "To choose one, use `enroll NAME SOURCE --face N`, counting from the left."
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="what to call the person")
@@ -103,7 +105,8 @@ def _enrol(
     keys = "name", "enrolled", "reason", "message", "advice", "views", "resembles"
     record = {key: getattr(result, key) for key in keys}
     if not result.enrolled:
-        output.refusal(record, " ".join([f"{result.name}: {result.message}", *result.advice]))
+        hint = [_FACE_HINT] if result.reason == "several_faces" else []
+        output.refusal(record, " ".join([f"{result.name}:", result.message, *result.advice, *hint]))
         return REFUSED
     output.result(record, f"{result.name}: enrolled with {counted(result.views, 'view')}")
     for sentence in result.advice:
