@@ -1,43 +1,46 @@
-"""From a dataset's pictures to feature vectors."""
+"""From a dataset's pictures to feature vectors, by the steps that a running box takes."""
 
 from collections.abc import Callable
 from functools import cached_property
 
-import cv2
-import numpy as np
-
+from edge.deciding.method import unit
 from edge.evaluation.settings import LARGEST_CROP, Settings
+from edge.features.kinds import Features, features_of
 from edge.features.patterns import PATTERNS, Grey
 from edge.finding.finder import Finder
 from edge.packs.pack import Pack
+from edge.picture import Picture
 from kernels.lanes import Floats
 
 
 class Extractor:
-    """The pack is opened only if it is needed: ready crops and the papers' features need none."""
+    """The pack is opened only if it is needed: ready crops need none."""
 
     def __init__(self, settings: Settings, open_pack: Callable[[], Pack]) -> None:
-        self._pattern, self._open_pack = PATTERNS[settings.features], open_pack
-        self.crops = settings.crops  # If not given, the first picture decides.
+        self._kind, self._open_pack = settings.features, open_pack
+        # Where this is not known yet, the first picture decides.
+        self.crops = settings.crops if self._kind in PATTERNS else False
 
     @cached_property
-    def _finder(self) -> Finder:
-        return Finder(self._open_pack())
+    def _stages(self) -> tuple[Finder, Features]:
+        pack = self._open_pack()
+        return Finder(pack), features_of(pack, self._kind)
 
     def __call__(self, image: Grey) -> Floats | None:
         """The features of a grey or BGR picture's largest face. None if it has no usable one."""
-        grey = np.asarray(
-            cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image, "u1"
-        )
+        if min(image.shape[:2]) < 2:
+            return None
+        picture = Picture(image)
         if self.crops is None:
-            self.crops = max(grey.shape) <= LARGEST_CROP
-        if min(grey.shape) < 2:
-            return None
+            self.crops = max(image.shape[:2]) <= LARGEST_CROP
         if self.crops:
-            vector = self._pattern.from_crop(grey)
-        elif faces := self._finder.find(grey):
-            face = max(faces, key=lambda face: face.box[2])
-            vector = self._pattern.from_points(grey, face.pupils, face.nostrils)
+            vector = PATTERNS[self._kind].from_crop(picture.level(0))
         else:
-            return None
+            finder, features = self._stages
+            if not (faces := finder.search(picture)):
+                return None
+            face = max(faces, key=lambda face: face.placement.width)
+            if self._kind in PATTERNS:
+                face = finder.spots.refine(picture, face)
+            vector = unit(features(picture, face))
         return vector if vector.any() else None

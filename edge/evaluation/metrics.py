@@ -129,8 +129,9 @@ def summarise(trials: Trials, rng: np.random.Generator) -> Summary:
     for value, low, high in zip(figures(np.ones(people)), lows, highs, strict=True):
         least, most = wilson(value, trials.genuine.size)
         estimates.append(Estimate(value, min(low, least, value), max(high, most, value)))
-    measured = dict(zip(rates, estimates[2:], strict=True))
-    return Summary(*estimates[:2], {rate: measured.get(rate) for rate in FALSE_ACCEPT_RATES})
+    correct, equal_error, *accepts = estimates
+    measured = dict(zip(rates, accepts, strict=True))
+    return Summary(correct, equal_error, {rate: measured.get(rate) for rate in FALSE_ACCEPT_RATES})
 
 
 def wilson(rate: float, count: int) -> tuple[float, float]:

@@ -30,15 +30,19 @@ class Round:
     references: Sets
     inputs: Sets
     owners: NDArray[np.intp]  # The place in `references` of each input's person.
-    dimensions: int
+    settings: Settings
 
     @cached_property
     def reference_bases(self) -> list[Floats]:
-        return [subspace_of(frames, self.dimensions).basis for frames in self.references]
+        return self._bases(self.references)
 
     @cached_property
     def input_bases(self) -> list[Floats]:
-        return [subspace_of(frames, self.dimensions).basis for frames in self.inputs]
+        return self._bases(self.inputs)
+
+    def _bases(self, sets: Sets) -> list[Floats]:
+        dimensions, least_share = self.settings.dimensions, self.settings.least_share
+        return [subspace_of(frames, dimensions, least_share).basis for frames in sets]
 
 
 def least_frames(settings: Settings) -> int:
@@ -104,7 +108,7 @@ def rounds_of(people: Sequence[Person], settings: Settings) -> list[Round]:
         if settings.train_on == "enrolled":
             training = [[frames] for frames in references]
         owners, inputs = np.array([owner for owner, _ in owned]), [piece for _, piece in owned]
-        rounds.append(Round(training, references, inputs, owners, settings.dimensions))
+        rounds.append(Round(training, references, inputs, owners, settings))
     return rounds
 
 

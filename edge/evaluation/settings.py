@@ -58,6 +58,9 @@ class Settings:
         (1,), int, "how many canonical angles S[t] averages", within=_DIMENSIONS, many=True
     )
     dimensions: int = _option(7, int, "of input and reference subspaces", within=_DIMENSIONS)
+    least_share: float = _option(
+        0.0, float, "of a set's energy that a direction needs to count", within=(0, 0.5)
+    )
     sm_dimensions: int = _option(
         40, int, "of the subspace method's references", within=_DIMENSIONS, trials=True
     )
@@ -130,6 +133,8 @@ class Settings:
                 raise UsageError(f"{flag(each.name)} must be {allowed}, not {item}")
         if max(self.t) > self.dimensions:
             raise UsageError(f"S[{max(self.t)}] needs --dimensions of at least {max(self.t)}")
+        if self.crops and self.features == "network":
+            raise UsageError("the network needs whole frames, not ready crops")
         if self.split_sets and (self.sets or 4) < 4:
             raise UsageError(f"--split-sets needs at least 4 sets, not {self.sets}")
         if self.alphas and (len(self.alphas) != self.constraints or not any(self.alphas)):
@@ -171,4 +176,13 @@ PRESETS = {
     ),
     "yale-new-lighting": replace(_FIRST_PAPER, **_YALE, sets=8),
     "pose": Settings(t=(1, 3), input_frames=10),
+    "site": Settings(
+        features="network",
+        methods=("msm", "pack", *LEARNT_METHODS),
+        dimensions=3,
+        least_share=0.15,
+        training_dimensions=3,
+        weighted=True,
+        constraints=4,
+    ),
 }

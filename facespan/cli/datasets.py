@@ -51,10 +51,10 @@ def add_arguments(parser: argparse.ArgumentParser, *, trials: bool) -> None:
         group.add_argument(flag(each.name), help=about, **how)
 
 
-def chosen_settings(args: argparse.Namespace, default: Settings) -> Settings:
+def chosen_settings(args: argparse.Namespace) -> Settings:
     given = {each.name: getattr(args, each.name, None) for each in fields(Settings)}
     changes = {name: value for name, value in given.items() if value is not None}
-    return replace(PRESETS.get(args.preset, default), **changes)
+    return replace(PRESETS.get(args.preset, Settings()), **changes)
 
 
 def read_people(
@@ -90,7 +90,7 @@ def read_people(
         else:
             short.append(f"{folder} has {frames}")
     if not used:
-        hint = "" if extract.crops else "; if they are cut to the face already, pass --crops"
+        hint = "" if extract.crops else "; ready crops need --crops, and the papers' features"
         raise DatasetError(f"no face was found in any of the {seen} frames{hint}")
     if short:
         more = f", and {len(short) - 3} more" if len(short) > 3 else ""

@@ -36,23 +36,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, output: Output) -> int:
-    settings = datasets.chosen_settings(args, Settings())
+    settings = datasets.chosen_settings(args)
     if args.report:
         _check_report(args.report)
 
     from edge.evaluation import table
     from edge.evaluation.experiment import Experiment
     from edge.evaluation.protocol import training_count
+    from edge.evaluation.site_pack import constraints_in
     from edge.packs.pack import Pack
 
     open_pack = cache(lambda: Pack.load(args.pack))
-    given = open_pack().array("pattern.constraints") if "pack" in settings.methods else None
+    given, alphas = None, None
+    if "pack" in settings.methods:
+        given, alphas = constraints_in(open_pack(), settings.features)
     people = datasets.read_people(
         args, settings, open_pack, lambda count: training_count(count, settings), output
     )
     if args.tune_boosting:
         settings = _tuned(people, settings, output)
-    experiment = Experiment(people, settings, given)
+    experiment = Experiment(people, settings, given, alphas)
     results = list(output.progress(experiment.results(), "method"))
     headings = table.headings(settings.threshold)
     widths = [*COLUMN_WIDTHS, *(len(heading) + 3 for heading in headings[len(COLUMN_WIDTHS) :])]

@@ -22,6 +22,7 @@ COMMANDS = (
     "detect",
     "people",
     "run",
+    "train",
     "evaluate",
 )
 

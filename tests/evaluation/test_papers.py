@@ -1,7 +1,12 @@
 """Quick versions of the experiments in docs/papers.md, through the same command."""
 
+import json
+import os
+import subprocess
+
 import pytest
 
+from tests.command import command
 from tests.evaluation.tools import run
 
 
@@ -58,3 +63,27 @@ def test_the_first_papers_order_holds_under_lights_that_training_never_saw(yale)
             by_mean < lines["msm", 1][figure] < lines["cmsm", 1][figure] < lines["cmsm", 3][figure]
         )
     assert lines["cmsm", 1]["eer"] <= lines["msm", 1]["eer"] / 2
+
+
+def test_the_shipped_constraints_cut_msms_error_by_a_third(yale, lighting):
+    shipped = evaluate(yale, "--preset", "yale-lighting", "--methods", "pack", "--t", 1)["pack", 1]
+    assert shipped["eer"] <= 2 / 3 * lighting["msm", 1]["eer"]
+
+
+def test_pose_series_against_series(shared):
+    lines = evaluate(shared / "data/pointing04", "--preset", "pose", "--train-on", "enrolled")
+    msm, cmsm = lines["msm", 1], lines["cmsm", 1]
+    assert cmsm["people"] == 8 and cmsm["cmr"] >= 0.9
+    assert cmsm["eer"] <= msm["eer"] and cmsm["separability"] > msm["separability"]
+
+
+def test_300_people_take_under_a_minute_and_a_gigabyte(shared, tmp_path):
+    datasets = shared / "data/essex", shared / "data/muct"
+    words = command(tmp_path, "evaluate", *datasets, "--preset", "nishiyama-large", "--json")
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        lines = {line["method"]: line for line in map(json.loads, process.stdout)}
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0 and lines["cmsm"]["people"] >= 300
+    assert usage.ru_utime + usage.ru_stime < 60 and usage.ru_maxrss < 1 << 20  # KiB
+    assert max(lines["bagging"]["eer"], lines["boosting"]["eer"]) < lines["cmsm"]["eer"]
+    assert lines["cmsm"]["eer"] < lines["msm"]["eer"]
