@@ -227,6 +227,7 @@ def test_a_stale_array_is_not_cached(filled, gallery, meddler):
     gallery.crops(1)
     gallery.store_cache("other", {1: 3 * ARRAY})
     np.testing.assert_array_equal(gallery.cached("other")[1], 3 * ARRAY)
+    assert list(gallery.cached("other", only=[2, 9])) == [2]
 
 
 def test_threads_that_start_a_home_and_write_at_once_lose_nothing(home):

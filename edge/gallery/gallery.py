@@ -132,7 +132,9 @@ class Gallery:
             self._save(db, roster.without(entry))
         return entry.person()
 
-    def cached(self, key: str, only: Collection[int] | None = None) -> dict[int, NDArray[np.float32]]:
+    def cached(
+        self, key: str, only: Collection[int] | None = None
+    ) -> dict[int, NDArray[np.float32]]:
         """The arrays stored under `key`, by person id, for everyone or `only` some.
 
         A damaged one is left out like a missing one, since the crops can make it again.
