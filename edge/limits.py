@@ -52,4 +52,5 @@ MAX_FACES = 64  # in one frame; further ones are not reported
 
 # Datasets, for training and evaluation
 MAX_DATASET_FRAMES = 500_000
+MAX_BOOSTED_PEOPLE = 2000  # the second paper's 500 fit
 MAX_TRIAL_SCORES = 5_000_000  # input sets times people, for one method

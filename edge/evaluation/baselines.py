@@ -4,6 +4,7 @@ Each returns (inputs, people) scores from 0 to 1. A distance d between unit vect
 """
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
@@ -13,13 +14,20 @@ from edge.subspaces.basis import subspace_of
 from edge.subspaces.matcher import Matcher
 from kernels.lanes import Floats
 
+BATCH = 64  # Frames at a time, so that two long videos need no table of all their pairs.
+
 
 def nearest_neighbour(trial: Round, _: Settings) -> Floats:
     """By the closest pair of an input frame and a reference frame."""
     frames = np.concatenate(trial.references)
     starts = np.cumsum([0] + [len(each) for each in trial.references[:-1]])
-    closest = [_closeness(inputs, frames).max(axis=0) for inputs in trial.inputs]
-    return np.array([np.maximum.reduceat(row, starts) for row in closest])
+
+    def closest(inputs: Floats) -> Floats:
+        batches = (inputs[at : at + BATCH] for at in range(0, len(inputs), BATCH))
+        by_frame = reduce(np.maximum, (_closeness(each, frames).max(axis=0) for each in batches))
+        return np.asarray(np.maximum.reduceat(by_frame, starts))
+
+    return np.array([closest(inputs) for inputs in trial.inputs])
 
 
 def subspace_method(trial: Round, settings: Settings) -> Floats:

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from edge import limits
 from edge.errors import UsageError
 from edge.subspaces.matcher import Matcher
 from kernels.lanes import Floats
@@ -82,6 +83,11 @@ def boosting(
     mean of all pairs, or above zero. The closest pair always counts, or no weight would be left.
     """
     _require_people(bases, 2)
+    if len(bases) > limits.MAX_BOOSTED_PEOPLE:
+        raise UsageError(
+            f"Boosting compares every pair, so it takes at most {limits.MAX_BOOSTED_PEOPLE} "
+            f"training people, not {len(bases)}; use Bagging"
+        )
     constraints = [cut(bases, np.ones(len(bases)))]
     others = ~np.eye(len(bases), dtype=bool)
     while len(constraints) < count:

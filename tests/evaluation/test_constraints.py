@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from edge import limits
 from edge.errors import UsageError
 from edge.subspaces.basis import merged
 from edge.subspaces.constraints import Cut, bagging, boosting, generalised_difference
@@ -104,3 +105,8 @@ def test_boosting_follows_equations_8_to_11(reading, sigmas):
 def test_too_few_people_are_refused_with_the_number_needed():
     with pytest.raises(UsageError, match="need 8 training people, not 3"):
         bagging(people(3, 2), Cut(), 10, 8, np.random.default_rng(0))
+
+
+def test_boosting_refuses_a_crowd_at_once():
+    with pytest.raises(UsageError, match="use Bagging"):
+        boosting(people(1, 2) * (limits.MAX_BOOSTED_PEOPLE + 1), Cut(), 10, 1.0)
