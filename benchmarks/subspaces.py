@@ -29,15 +29,22 @@ def face_like_sets(rng: np.random.Generator, people: int, frames: int) -> np.nda
     return (sets / np.linalg.norm(sets, axis=2, keepdims=True)).astype(np.float32)
 
 
+def time_calls(work: Callable, calls: int) -> list[float]:
+    times_s = []
+    for _ in range(calls):
+        start_s = time.process_time()
+        work()
+        times_s.append(time.process_time() - start_s)
+    return times_s
+
+
 def compare(work: str, ours: Callable, theirs: Callable, calls: int, target: int) -> None:
     """Take turns, so that both sides meet the same load, and count only this process's time."""
+    clock_s = np.median(time_calls(lambda: None, 1000))  # A tenth of an update, so take it off.
     times_s: dict[Callable, list[float]] = {ours: [], theirs: []}
     for side in [ours, theirs] * ROUNDS:
         side()
-        for _ in range(calls):
-            start_s = time.process_time()
-            side()
-            times_s[side].append(time.process_time() - start_s)
+        times_s[side] += [each - clock_s for each in time_calls(side, calls)]
     (our_median, our_tail), (their_median, their_tail) = (
         np.percentile(times_s[side], [50, 99]) * 1e6 for side in (ours, theirs)
     )

@@ -22,12 +22,11 @@ def diagonalise(matrices: Floats, tolerance: float) -> None:
     floor = _NOISE * trace * trace + 1e-30
     for _ in range(MAX_SWEEPS):
         settled = True
-        # The pairs of one turn share no row, so the processor overlaps their square roots.
-        for turn in range(size):
-            for p in range(size):
-                q = turn - p if turn >= p else turn - p + size
-                if q <= p:
-                    continue
+        # Pairs whose sums agree modulo the size share no row, so their square roots overlap.
+        for turn in range(2 * size):
+            pair_sum = turn // 2 + turn % 2 * size
+            for p in range(max(pair_sum - size + 1, 0), (pair_sum + 1) // 2):
+                q = pair_sum - p
                 pp, qq, pq = load(matrices, (p, p)), load(matrices, (q, q)), load(matrices, (p, q))
                 negligible = tolerance * tolerance * pp * qq + floor
                 if not any_less(negligible, pq * pq):
