@@ -24,7 +24,8 @@ class PersonFolder(NamedTuple):
 
 def list_people(datasets: Sequence[Path], order: str) -> list[PersonFolder]:
     """Everyone who has pictures. Folders of one name in two datasets are two people."""
-    people, files, seen = [], 0, set()
+    people: list[PersonFolder] = []
+    files, seen = 0, set()
     for dataset in datasets:
         count = len(people)
         for folder in filter(Path.is_dir, entries_of(dataset)):

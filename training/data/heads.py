@@ -21,7 +21,7 @@ SHRINK = 4  # The photos are decoded this much smaller, which is still finer tha
 STIFFNESS = 3.0
 DEPTH_SPREAD_MM = 1.5  # Between people, at each landmark.
 # Millimetres in front of the pupils on a typical adult, estimated, by landmark number.
-DEPTHS_MM = {
+DEPTHS_MM: dict[str, dict[tuple[int, ...], float]] = {
     "eyes": {(0, 1): 0, (18, 27): -9, (22, 23): -5, (20, 25): 1.5, (29, 32): -0.5, (36, 41): 1},
     "sockets": {(34, 43): -9, (38, 39): -3, (46, 47): 0, (45, 48): 2, (44, 49): 1},
     "under brows": {(76, 77): 9, (84, 85): 7, (83, 86): 1, (71, 82): -11},
