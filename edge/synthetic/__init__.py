@@ -1,0 +1,1 @@
+"""Invented people before an invented camera, for the demo, tests and benchmarks."""
