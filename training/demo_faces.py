@@ -61,7 +61,7 @@ def _mask(outline: np.ndarray) -> np.ndarray:
 
 
 def _without_hair(faces: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Foreheads and edges become the usual ones in each person's tone, since fringes would ghost."""
+    """Each person gets the usual forehead and edges in their own tone, as fringes would ghost."""
     usual = np.median(faces, axis=0)
     tones = np.median((faces - usual)[:, mask == 1], axis=1)[:, None, None]
     inside = (2 * cv2.GaussianBlur(mask, (0, 0), 3) - 1).clip(0, 1)

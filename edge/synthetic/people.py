@@ -36,7 +36,7 @@ def bust(seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
     low, high = model().array("range")
     weights = rng.standard_normal(len(low)).clip(low, high)
-    mask = model().array("mask") / np.float32(255)
+    mask = cv2.GaussianBlur(model().array("mask") / np.float32(255), (0, 0), 0.9)
     size = mask.shape[::-1]
     face = np.zeros((*GRID.shape[1:], 3), np.float32)
     face[FACE_AREA] = np.exp(

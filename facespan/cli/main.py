@@ -17,6 +17,7 @@ from firmware_host.sources.credentials import hide_credentials
 
 # Modules of this package, in the order that --help shows them.
 COMMANDS = (
+    "demo",
     "enroll",
     "identify",
     "detect",
