@@ -1,0 +1,1 @@
+"""Who may open the door, when, and what they must show first."""
