@@ -41,6 +41,18 @@ class LinkError(FacespanError):
     """A link to a controller cannot be opened, or a message does not fit it."""
 
 
+class RightsError(FacespanError, ValueError):
+    """A card, PIN, schedule or date cannot be used, or is someone else's."""
+
+
+class AuditError(FacespanError):
+    """The audit log is damaged, or cannot be read or written."""
+
+
+class BackupError(FacespanError):
+    """A backup cannot be made, opened or restored."""
+
+
 def cause_of(error: BaseException) -> str:
     """A library's error as a phrase for one of our messages, with no error number or path."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
