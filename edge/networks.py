@@ -25,7 +25,7 @@ class Network:
         if not _is_sound(layers, self._weights, self._scales, min(height, width)):
             raise PackError(f"the network '{name}' in the pack {pack.folder} is malformed")
         shapes, starts = [(height, width, 1)], [0]
-        steps, places = [], []
+        steps, places = [], list[list[np.ndarray]]()
         for number, (channels, kernel, stride, padding, skip) in enumerate(layers.tolist()):
             rows, columns, depth = shapes[-1]
             line_bytes = (columns + 2 * BORDER) * depth
@@ -63,7 +63,7 @@ class Network:
 
 def _is_sound(layers: np.ndarray, weights: np.ndarray, scales: np.ndarray, size: int) -> bool:
     """The kernel checks no bounds, so a pack's tables must agree before it sees them."""
-    if (layers.dtype, layers.shape[1:]) != (np.int32, (5,)) or not len(layers):
+    if layers.dtype != np.int32 or layers.shape[1:] != (5,) or not len(layers):
         return False
     depths, sizes, count = [1], [size], 0
     for channels, kernel, stride, padding, skip in layers.tolist():
@@ -77,7 +77,8 @@ def _is_sound(layers: np.ndarray, weights: np.ndarray, scales: np.ndarray, size:
         block = layers[max(len(depths) - 3, 0) : len(depths) - 1, 1:4].tolist()
         if skip and (block != [[3, 1, 1]] * 2 or depths[-3] != channels):
             return False
-    expected = np.int8, (count,), np.float32, (sum(depths[1:]) // CHANNELS, 3 * CHANNELS)
+    expected = "int8", (count,), "float32", (sum(depths[1:]) // CHANNELS, 3 * CHANNELS)
     return (
-        min(sizes) >= 1 and (weights.dtype, weights.shape, scales.dtype, scales.shape) == expected
+        min(sizes) >= 1
+        and (weights.dtype.name, weights.shape, scales.dtype.name, scales.shape) == expected
     )

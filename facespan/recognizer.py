@@ -68,7 +68,7 @@ class Recognizer:
             self._gallery.close()
 
     def process(self, frame: np.ndarray, captured_s: float, *, camera: str = "") -> list[Track]:
-        """The faces in a frame. `captured_s` is on any steady clock; a gap of seconds ends tracks."""
+        """The faces in a frame. `captured_s` is on any steady clock; a long gap ends tracks."""
         if not isinstance(captured_s, Real) or not math.isfinite(captured_s):
             raise UsageError(f"captured_s must be a finite number of seconds, not {captured_s!r}")
         picture = Picture(frame)

@@ -43,7 +43,7 @@ def separability(
     """
     height, width = image.shape
     pixels, sums, squares = image.reshape(image.size), scratch[0], scratch[1]
-    total = total_squares = 0
+    total = total_squares = np.int64(0)
     for at in range(len(pixels)):
         value = np.int64(pixels[at])
         total, total_squares = total + value, total_squares + value * value
@@ -83,7 +83,7 @@ def _pattern_similarity(patch: np.ndarray, basis: np.ndarray) -> float:
             for column in range(PATCH):
                 dot += np.float32(patch[row, column]) * basis[vector, row * PATCH + column]
         projected += dot * dot
-    return projected / max(squares - total * total / (PATCH * PATCH), 1.0)
+    return float(projected) / max(float(squares - total * total / (PATCH * PATCH)), 1.0)
 
 
 @inline

@@ -17,7 +17,7 @@ def _sample(image: np.ndarray, x: int, y: int) -> int:
     right, down, one = (x >> 8) & 255, (y >> 8) & 255, np.uint64(1)
     top = image[row, column] * (256 - right) + image[row, column + one] * right
     bottom = image[row + one, column] * (256 - right) + image[row + one, column + one] * right
-    return top * (256 - down) + bottom * down
+    return int(top * (256 - down) + bottom * down)
 
 
 @kernel
@@ -58,7 +58,7 @@ def level(crop: np.ndarray, out: np.ndarray) -> tuple[float, float]:
     """
     height, width = crop.shape
     middle = crop[height // 4 : height - height // 4, width // 4 : width - width // 4]
-    total = squares = 0
+    total = squares = np.int64(0)
     for row in range(middle.shape[0]):
         for column in range(middle.shape[1]):
             value = np.int64(middle[row, column])
@@ -71,4 +71,4 @@ def level(crop: np.ndarray, out: np.ndarray) -> tuple[float, float]:
         for column in range(width):
             levelled = np.int32(crop[row, column] * gain + offset) >> 12
             out[row, column] = min(max(levelled, 0), LEVEL_TOP)
-    return mean, spread
+    return float(mean), spread

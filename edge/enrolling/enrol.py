@@ -50,8 +50,8 @@ def enrol(
         earlier_views = [view_of(model, crop) for crop in earlier]
         _require_same_person(name, good, earlier_views, model.alike)
     except RefusalError as refusal:
-        advice = (PROMPTS[refusal.reason],) if refusal.reason in PROMPTS else ()
-        return Enrolment(name, False, refusal.reason.value, str(refusal), advice)
+        prompt = (PROMPTS[refusal.reason],) if refusal.reason in PROMPTS else ()
+        return Enrolment(name, False, refusal.reason.value, str(refusal), prompt)
 
     chosen = _varied(good)
     vectors = np.array([sighting.view.vector for sighting in chosen])
@@ -67,7 +67,7 @@ def enrol(
     )
     message = f"kept {len(chosen)} of {len(subject)} views"
     return Enrolment(
-        name, True, Reason.ENROLLED.value, message, advice, len(chosen), twin and twin.name
+        name, True, Reason.ENROLLED.value, message, advice, len(chosen), twin.name if twin else None
     )
 
 
@@ -77,7 +77,7 @@ def _require_same_person(name: str, new: list[Sighting], earlier: list[View], al
         if now @ unit(np.sum([view.signature for view in earlier], axis=0)) < alike:
             raise RefusalError(
                 Reason.DIFFERENT_PERSON,
-                f"this is not the face enrolled as {name}; use another name, or remove {name} first",
+                f"this is not the face enrolled as {name}; use another name, or remove that one",
             )
 
 

@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from edge.deciding.method import unit
 from edge.enrolling.crops import crop_of, view_of
+from edge.finding.face import Face
+from edge.finding.pyramid import Pyramid
+from edge.finding.scanner import MOST_PIXELS
 from edge.gallery.records import Crop
 from edge.model import Model, View
 from edge.picture import Picture
@@ -43,7 +47,10 @@ def sightings_in(model: Model, frames: Iterable[np.ndarray], choice: int | None)
         if number % stride:
             continue
         picture = Picture(frame)
-        faces = sorted(model.finder.search(picture), key=lambda face: face.placement.centre.real)
+        faces = model.finder.search(picture)
+        if not faces and not sightings:
+            faces = _tiny_faces(model, picture)
+        faces.sort(key=lambda face: face.placement.centre.real)
         for face in faces if choice is None or len(faces) == 1 else faces[choice - 1 : choice]:
             crop, fault = crop_of(picture, face), Glance(picture, face).fault(TO_ENROL)
             sightings.append(
@@ -53,6 +60,15 @@ def sightings_in(model: Model, frames: Iterable[np.ndarray], choice: int | None)
             stride *= 2
             sightings = [sighting for sighting in sightings if sighting.frame % stride == 0]
     return sightings
+
+
+def _tiny_faces(model: Model, picture: Picture) -> list[Face]:
+    """Faces under the finder's usual size, so that they are refused as too small, not unseen."""
+    if picture.width * picture.height > MOST_PIXELS:
+        return []
+    doubled = Pyramid(cv2.resize(picture.level(0), None, fx=2, fy=2))
+    halve = Pyramid.placement_of(1).inverse()
+    return [Face(halve.place(face.points), face.score) for face in model.finder.search(doubled)]
 
 
 def _most_frequent(sightings: list[Sighting], alike: float) -> list[Sighting]:

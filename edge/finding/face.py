@@ -104,8 +104,8 @@ class Face:
     def turn(self) -> complex:
         """The nose tip's offset from where a frontal face has it, in eye spans.
 
-        The real part grows as the head turns to the image's right, to about 0.4 at 45 degrees.
-        The imaginary part grows as it looks down.
+        The real part grows as the head turns to the image's right, by about 0.1 each 15 degrees
+        up to 45. The imaginary part grows as it looks down.
         """
         step, origin = self.placement
         return complex((self.points[NOSE] - origin) / step - TEMPLATE[NOSE]) / EYE_SPAN

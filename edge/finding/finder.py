@@ -12,7 +12,7 @@ from edge.finding.spots import RADII, SpotFinder
 from edge.limits import MAX_FACES
 from edge.packs.pack import Pack
 
-SURE_SCORE = 0.99  # A new face needs this,
+SURE_SCORE = 0.998  # A new face needs this,
 FOLLOWED_SCORE = 0.8  # and one that was there a moment ago needs this.
 HOPELESS_SCORE = 0.1
 SETTLED = 0.1  # Points are at their best when the guess was within this many face widths.

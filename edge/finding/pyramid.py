@@ -15,7 +15,7 @@ class Pyramid:
     """Levels are made when first asked for."""
 
     def __init__(self, grey: np.ndarray) -> None:
-        self._levels = [np.require(grey, requirements="CW")]  # Other layouts would compile anew.
+        self._levels = [np.require(grey, None, ["C", "W"])]  # Other layouts would compile anew.
         self.height, self.width = grey.shape
         self.depth = min(grey.shape).bit_length() - 1  # The last level is at least 2x2.
 

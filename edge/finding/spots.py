@@ -58,7 +58,7 @@ class SpotFinder:
         return Spot(face.points[index] + step * offset, *scores)
 
     def refine(self, pyramid: Pyramid, face: Face) -> Face:
-        """Move the pupils and nostrils towards their spots. Nostrils with no dark spot are hidden."""
+        """Move pupils and nostrils towards their spots. Nostrils with no dark spot are hidden."""
         points, visible = face.points.copy(), set()
         reach_pixels = REACH * EYE_SPAN * abs(face.placement.step)
         for index, kind in KINDS.items():

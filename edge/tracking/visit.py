@@ -85,7 +85,7 @@ class Visit:
         self.verdict = verdict
 
     def _is_about(self, view: View, person_id: int, snapshot: Snapshot) -> bool:
-        """The smallest angle can come from someone who stood here earlier, so ask the newest view."""
+        """The smallest angle may come from someone who stood here before: ask the newest view."""
         one_person = self._unbroken >= self._set.frames
         needed = snapshot.alike_level if one_person else snapshot.supporting_level
         return snapshot.level_with(person_id, view.vector) >= needed

@@ -7,10 +7,12 @@ import numpy as np
 import torch
 
 from edge.features.network import CROP, INPUT_SIZE
+from edge.packs.pack import Pack
 from kernels.warp import level
 from training.data import synthesis
 from training.data.invent import usable_faces
 from training.data.label import Labels
+from training.networks.export import quantise, restore
 from training.networks.fit import Schedule, fit, tensor
 from training.networks.model import ConvNet, Layer, stage, stem
 
@@ -43,18 +45,29 @@ def training_view(rng: np.random.Generator, crop: np.ndarray) -> np.ndarray:
     return pixels
 
 
-def train_features(data: Path, work: Path, network: ConvNet, schedule: Schedule) -> None:
+def train_features(
+    data: Path, work: Path, schedule: Schedule, start: Pack | None = None
+) -> dict[str, np.ndarray]:
+    """The pack's `features.` arrays, trained from nothing or onwards from the pack `start`."""
     real, invented = Labels.load(work / "portraits"), Labels.load(work / "invented")
     rows, weights = usable_faces(data, real)
     real_count = round(BATCH * REAL_SHARE)
 
-    def loss_of_batch(rng: np.random.Generator) -> torch.Tensor:
+    def batch(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         chosen = rng.choice(rows, real_count, p=weights)
         made_up = rng.integers(len(invented.crops), size=BATCH - real_count)
         crops = [*real.crops[chosen], *invented.crops[made_up]]
         targets = np.concatenate([real.embeddings[chosen], invented.embeddings[made_up]])
-        outputs = network(tensor(np.array([training_view(rng, crop) for crop in crops])))
-        # Squared error, not cosine: the output's length then says how sure the network is.
-        return (outputs.flatten(1) * OUTPUT_SCALE - tensor(targets)).square().sum(1).mean()
+        return np.array([training_view(rng, crop) for crop in crops]), targets
 
+    def loss_of_batch(rng: np.random.Generator) -> torch.Tensor:
+        views, targets = map(tensor, batch(rng))
+        # Squared error, not cosine: the output's length then says how sure the network is.
+        return (network(views).flatten(1) * OUTPUT_SCALE - targets).square().sum(1).mean()
+
+    network = ConvNet(PLAN, schedule.seed)
+    samples = np.concatenate([batch(np.random.default_rng(seed))[0] for seed in range(4)])
+    if start is not None:
+        restore(network, start, "features", samples, OUTPUT_SCALE)
     fit(network, loss_of_batch, schedule, work / "features.pt")
+    return quantise(network, "features", samples, OUTPUT_SCALE)

@@ -14,6 +14,7 @@ from edge.finding.scanner import Scanner
 from kernels.warp import level
 from training.data.synthesis import add_glasses, photograph, smooth_noise
 from training.finder.scenes import Scene
+from training.networks.export import quantise
 from training.networks.fit import Schedule, fit, tensor
 from training.networks.model import ConvNet, Layer, stage, stem
 
@@ -79,8 +80,10 @@ class Views:
         return _photographed(rng, pixels[:, :: rng.choice([-1, 1])].astype(np.float32))
 
 
-def train_locator(views: Views, network: ConvNet, checkpoint: Path, schedule: Schedule) -> None:
-    is_face = tensor(np.float32([1] * FACES + [0] * DECOYS))
+def train_locator(
+    views: Views, network: ConvNet, checkpoint: Path, schedule: Schedule
+) -> dict[str, np.ndarray]:
+    is_face = tensor(np.array([1] * FACES + [0] * DECOYS, np.float32))
 
     def loss_of_batch(rng: np.random.Generator) -> torch.Tensor:
         faces, points, weights = map(
@@ -94,3 +97,6 @@ def train_locator(views: Views, network: ConvNet, checkpoint: Path, schedule: Sc
         return 4 * (errors * tensor(weights)).mean() + wrong
 
     fit(network, loss_of_batch, schedule, checkpoint)
+    rng = np.random.default_rng(1)
+    samples = [views.face(rng)[0] for _ in range(400)] + [views.decoy(rng) for _ in range(100)]
+    return quantise(network, "locator", np.array(samples), OUTPUT_SCALE)

@@ -138,13 +138,13 @@ def make_marks(data: Path, work: Path, scenes: list[Scene]) -> dict[str, np.ndar
             rule = _nostril_rule(pairs[clear[:, NOSTRILS].all(axis=1)])
         points, clear = _mark(_with_nostrils(samples, rule), patterns, TEACHER_REACH)
         crops = np.array([pyramid.level(0) for pyramid, _ in samples])
-        np.savez(saved, crops=crops, points=points, clear=clear, **patterns)
+        np.savez(saved, crops=crops, points=points, clear=clear, allow_pickle=False, **patterns)
     with np.load(saved) as file:
         return dict(file)
 
 
 def mark_again(marks: dict[str, np.ndarray], locator: Locator) -> dict[str, np.ndarray]:
-    """Better marks and patterns, from a first locator, which has averaged out the teacher's noise."""
+    """Better marks and patterns from a first locator, which averages out the teacher's noise."""
     samples = []
     for crop, points in zip(marks["crops"], marks["points"], strict=True):
         placement, views = Placement.of(points), []

@@ -12,6 +12,7 @@ from edge.finding.pyramid import Pyramid
 from edge.finding.scanner import MIDDLE_WIDTH, STRIDE, TONES
 from training.data.synthesis import photograph, smooth_noise
 from training.finder.scenes import Scene
+from training.networks.export import quantise
 from training.networks.fit import Schedule, fit, tensor
 from training.networks.model import ConvNet, Layer, stage, stem
 
@@ -44,7 +45,7 @@ class Windows:
             step *= np.exp(rng.uniform(-0.5, 0.8 if kind < 0.7 else 2.0))
             centre = complex(rng.uniform(0, pyramid.width), rng.uniform(0, pyramid.height))
         crop = Placement(step, centre - step * WINDOW * (0.5 + 0.5j))
-        window = np.empty((WINDOW, WINDOW), np.uint8)
+        window: np.ndarray = np.empty((WINDOW, WINDOW), np.uint8)
         pyramid.cut(crop, window)
         light = np.exp(
             rng.uniform(0, 0.35) * smooth_noise(rng, 4, WINDOW) - rng.exponential(0.35) + 0.2
@@ -67,13 +68,13 @@ class Windows:
             mirrored[:, 1 - STRIDE :] = window[:, :1]
             window, targets = (
                 mirrored,
-                targets[:, :, ::-1] * np.float32([1, -1, 1, 1, 1])[:, None, None],
+                targets[:, :, ::-1] * np.array([1, -1, 1, 1, 1], np.float32)[:, None, None],
             )
         return window, targets
 
 
-def train_scanner(windows: Windows, work: Path, schedule: Schedule) -> ConvNet:
-    network = ConvNet(PLAN)
+def train_scanner(windows: Windows, work: Path, schedule: Schedule) -> dict[str, np.ndarray]:
+    network = ConvNet(PLAN, schedule.seed)
 
     def loss_of_batch(rng: np.random.Generator) -> torch.Tensor:
         pixels, cells = zip(*(windows.draw(rng) for _ in range(BATCH)), strict=True)
@@ -87,4 +88,5 @@ def train_scanner(windows: Windows, work: Path, schedule: Schedule) -> ConvNet:
         return (wrong + 2 * misplaced) / BATCH
 
     fit(network, loss_of_batch, schedule, work / "scanner.pt")
-    return network
+    rng = np.random.default_rng(1)
+    return quantise(network, "scanner", np.array([windows.draw(rng)[0] for _ in range(512)]))

@@ -52,7 +52,7 @@ def _orthogonalised(update: torch.Tensor) -> torch.Tensor:
 
 def fit(network: ConvNet, loss_of_batch: Loss, schedule: Schedule, checkpoint: Path) -> None:
     """Train up to `schedule.steps`. Each step's batch depends on the seed and the step alone."""
-    network.to(DEVICE).train()
+    network.to(DEVICE).train().requires_grad_(True)
     kernels = [conv.weight for conv in network.convs[1:]]
     others = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
     adam = torch.optim.Adam(others, betas=(0.9, 0.99))

@@ -33,8 +33,9 @@ def stage(channels: int, blocks: int) -> list[Layer]:
 class ConvNet(nn.Module):
     """Every layer but the last has batch normalisation and a ReLU."""
 
-    def __init__(self, plan: Sequence[Layer]) -> None:
+    def __init__(self, plan: Sequence[Layer], seed: int = 0) -> None:
         super().__init__()
+        torch.manual_seed(seed)
         self.plan = plan
         inputs = [1, *(layer.channels for layer in plan)]
         self.convs = nn.ModuleList(
@@ -47,11 +48,12 @@ class ConvNet(nn.Module):
             nn.init.constant_(norm.weight, 0.3 if layer.skip else 1.0)
         self.to(memory_format=torch.channels_last)
 
-    def activations(self, pixels: torch.Tensor) -> Iterator[torch.Tensor]:
-        """Each hidden layer's output for a (batch, height, width) stack of 7-bit images."""
+    def inputs(self, pixels: torch.Tensor) -> Iterator[torch.Tensor]:
+        """What each layer reads, given a (batch, height, width) stack of 7-bit images."""
         before = current = ((pixels.float() - INPUT_ZERO) / INPUT_UNIT)[..., None].permute(
             0, 3, 1, 2
         )
+        yield current
         for layer, conv, norm in zip(self.plan, self.convs, self.norms, strict=False):
             output = norm(conv(current))
             if layer.skip:
@@ -60,7 +62,7 @@ class ConvNet(nn.Module):
             yield current
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        *_, hidden = self.activations(pixels)
+        *_, hidden = self.inputs(pixels)
         # In float32, since bfloat16 is too coarse for coordinates.
         with torch.autocast(pixels.device.type, enabled=False):
             return self.convs[-1](hidden.float()) + self.bias[:, None, None]
