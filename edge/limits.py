@@ -54,3 +54,22 @@ MAX_FACES = 64  # in one frame; further ones are not reported
 MAX_DATASET_FRAMES = 500_000
 MAX_BOOSTED_PEOPLE = 2000  # the second paper's 500 fit
 MAX_TRIAL_SCORES = 5_000_000  # input sets times people, for one method
+
+# Rights
+MIN_PIN_DIGITS = 6  # a PIN also says whose it is, so it must be hard to hit anyone's
+MAX_PIN_DIGITS = 12
+MAX_SCHEDULE_CHARACTERS = 1000
+MAX_RIGHTS_VERSIONS = 64  # remembered for each person, to tell a backup's rights from later ones
+MAX_IMPORT_BYTES = 16 << 20
+
+# Audit log
+MAX_LOG_RECORDS = 60_000  # in each of its four pools
+MAX_LOG_AGE_DAYS = 400  # a yearly review can look a whole year back
+MAX_LOG_TEXT_CHARACTERS = 200  # a longer detail is cut
+MAX_QUEUED_RECORDS = 1000  # in each pool, between two writes
+
+# Backups
+MIN_PASSPHRASE_CHARACTERS = 12
+MAX_PASSPHRASE_CHARACTERS = 1024
+MAX_BACKUP_PART_BYTES = 64 << 20
+RESTORE_ID_GAP = 100_000  # ids skipped, since the old box may have used some after its backup
