@@ -36,6 +36,13 @@ MAX_BAUD = 4_000_000
 MAX_QUEUED_LINES = 64
 MAX_RESULT_AGE_S = 1.0  # from a frame's capture to its result leaving for the controller
 
+# Door links
+LINK_TIMEOUT_S = 2.0  # with no answer for this long, a controller is down
+MAX_GRANT_LIFE_S = 5.0  # at a link, however late the grant says that it expires
+MAX_CREDENTIAL_AGE_S = 2.0  # of a card or PIN, when the controller's report of it arrives
+MAX_UNLOCK_S = 30.0  # of a strike or relay without a break
+MAX_PAIRING_S = 600.0  # of waiting for the controller's button
+
 # Subspaces
 MAX_FEATURES = 4096
 MAX_DIMENSIONS = 64  # of an input or reference subspace

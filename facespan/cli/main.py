@@ -23,6 +23,7 @@ COMMANDS = (
     "detect",
     "people",
     "run",
+    "pair",
     "train",
     "evaluate",
 )

@@ -24,10 +24,15 @@ class Message(NamedTuple):
     fields: tuple[str, ...] = ()
 
 
+def body_of(message: Message) -> bytes:
+    """What stands between the "$" and the "*"."""
+    fields = [_RESERVED.sub(_escape, field) for field in message.fields]
+    return ",".join([message.kind, str(message.sequence), *fields]).encode(errors="surrogatepass")
+
+
 def encode(message: Message) -> bytes:
     """One whole line. A message that does not fit is refused, never shortened."""
-    fields = [_RESERVED.sub(_escape, field) for field in message.fields]
-    body = ",".join([message.kind, str(message.sequence), *fields]).encode(errors="surrogatepass")
+    body = body_of(message)
     line = b"$%b*%04X\r\n" % (body, _checksum(body))
     if len(line) > limits.MAX_LINE_BYTES:
         raise LinkError(f"a line of {len(line)} bytes is over the limit of {limits.MAX_LINE_BYTES}")

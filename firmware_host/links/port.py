@@ -14,6 +14,8 @@ from edge.errors import LinkError, cause_of
 # An unplugged port raises all sorts, and termios.error is no OSError.
 PORT_ERRORS = (OSError, termios.error)
 
+FIRST_RETRY_S, LONGEST_RETRY_S = 0.1, 2.0  # between tries to reopen one
+
 _DRAIN_POLL_S = 0.002
 _HINTS = {
     errno.EACCES: "permission denied; add this user to the group 'dialout'",
@@ -40,14 +42,24 @@ class Port:
             self._serial.reset_output_buffer()
         self.close()
 
-    def read(self) -> bytes:
+    def fileno(self) -> int:
+        return self._serial.fileno()
+
+    def read(self, most_bytes: int = 4096) -> bytes:
         """Whatever has arrived. This is also how an idle link learns that it was unplugged."""
-        return self._serial.read(4096)
+        return self._serial.read(most_bytes)
+
+    def offer(self, data: bytes) -> bool:
+        """Whether the kernel took all of `data` at once. What it did not take is never sent."""
+        try:
+            return os.write(self.fileno(), data) == len(data)
+        except BlockingIOError:
+            return False
 
     def write(self, data: bytes, deadline_s: float) -> bool:
         """Whether all of `data` left by that monotonic time. What did not is never sent."""
         # pyserial's own write spins on a full buffer, and returns once the kernel has the bytes.
-        descriptor = self._serial.fileno()
+        descriptor = self.fileno()
         while (left_s := deadline_s - time.monotonic()) > 0:
             if not data:
                 if not self._serial.out_waiting:

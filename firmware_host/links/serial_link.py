@@ -10,12 +10,11 @@ from typing import Self
 from edge import limits
 from edge.errors import LinkError
 from firmware_host.links.codec import SEQUENCES, Message, encode
-from firmware_host.links.port import PORT_ERRORS, Port
+from firmware_host.links.port import FIRST_RETRY_S, LONGEST_RETRY_S, PORT_ERRORS, Port
 
 _log = logging.getLogger(__name__)
 
 _IDLE_POLL_S = 0.1
-_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.1, 2.0
 
 
 class SerialLink:
@@ -84,12 +83,12 @@ class SerialLink:
                     self._dropped()
 
     def _reconnect(self) -> None:
-        wait_s = _FIRST_RETRY_S
+        wait_s = FIRST_RETRY_S
         while not self._closing.wait(wait_s):
             try:
                 port = Port(self._path, self._baud)
             except LinkError:
-                wait_s = min(2 * wait_s, _LONGEST_RETRY_S)
+                wait_s = min(2 * wait_s, LONGEST_RETRY_S)
                 continue
             while not self._queue.empty():
                 self._queue.get()
