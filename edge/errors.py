@@ -29,6 +29,10 @@ class GalleryError(FacespanError):
     """The gallery is damaged, full or cannot be read or written."""
 
 
+class DamagedGalleryError(GalleryError):
+    """Part of the gallery is altered or lost, and trying again will not help."""
+
+
 class PersonNameError(FacespanError, ValueError):
     """A name cannot be used, or is taken."""
 

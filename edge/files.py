@@ -1,5 +1,6 @@
 """Writing a file so that a power cut leaves all of it or none."""
 
+import fcntl
 import os
 import secrets
 from collections.abc import Iterator
@@ -32,3 +33,11 @@ def folder_descriptor(folder: Path) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def folder_lock(folder: Path) -> Iterator[None]:
+    """Threads and processes take turns inside."""
+    with folder_descriptor(folder) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield

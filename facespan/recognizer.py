@@ -16,7 +16,6 @@ from edge.deciding.snapshot import Snapshot
 from edge.enrolling.enrol import enrol
 from edge.errors import FrameError, UsageError
 from edge.finding.face import TEMPLATE, Face
-from edge.gallery.gallery import Gallery
 from edge.gallery.names import clean_name
 from edge.gallery.records import Person
 from edge.model import Model
@@ -24,6 +23,7 @@ from edge.packs.pack import Pack
 from edge.picture import Picture
 from edge.results import Enrolment, Track
 from edge.tracking.tracker import Tracker
+from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.home import default_home
 from firmware_host.snapshots import Snapshots
 
@@ -49,7 +49,7 @@ class Recognizer:
             raise UsageError(f"the stranger rate must be from {low} to {high}, not {stranger_rate}")
         self._pack = Pack.load(pack)
         self._model = Model(self._pack)
-        self._gallery = Gallery(default_home() if home is None else Path(home))
+        self._gallery = AuditedGallery(default_home() if home is None else Path(home))
         self._snapshots = Snapshots(self._model, self._gallery, stranger_rate)
         self._trackers: dict[str, Tracker] = {}
         self._track_ids = itertools.count(1)

@@ -115,7 +115,8 @@ def test_the_home_is_private_and_holds_nothing_readable(home, exists):
         gallery.add_take("Ada Lovelace", [noisy(0)])
         gallery.store_cache("net", {1: ARRAY})
     modes = {path.name: path.stat().st_mode & 0o777 for path in [home, *home.iterdir()]}
-    assert modes == {home.name: 0o700, "gallery.db": 0o600, "gallery.key": 0o600}
+    assert modes.pop(home.name) == 0o700
+    assert modes == {"gallery.db": 0o600, "gallery.key": 0o600, "gallery.lock": 0o600}
     for telltale in (b"Lovelace", b"IHDR", b"NUMPY", ARRAY.tobytes(), POINTS.tobytes()):
         assert telltale not in files(home)["gallery.db"]
 

@@ -1,6 +1,5 @@
 """The gallery's two files: making them, opening them, and transactions on the SQLite one."""
 
-import fcntl
 import os
 import sqlite3
 from collections import deque
@@ -9,14 +8,16 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from edge import limits
-from edge.errors import GalleryError, cause_of
-from edge.files import folder_descriptor, rename_durably, write_atomically
+from edge.errors import DamagedGalleryError, GalleryError, cause_of
+from edge.files import folder_lock, rename_durably, write_atomically
 from edge.gallery import sealing
+from edge.gallery.folder import hold
 from edge.gallery.roster import Roster
 
 FORMAT = 1
 DATABASE_FILE = "gallery.db"
 KEY_FILE = "gallery.key"
+CREDENTIAL_MARKER = "gallery.credential"
 
 _APPLICATION_ID = int.from_bytes(b"FSPN")
 _SCHEMA = f"""
@@ -25,6 +26,7 @@ PRAGMA user_version = {FORMAT};
 CREATE TABLE roster (revision INTEGER NOT NULL, sealed BLOB NOT NULL);
 CREATE TABLE crops (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
 CREATE TABLE cache (person_id INTEGER, key TEXT, sealed BLOB, PRIMARY KEY (person_id, key));
+CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, sealed BLOB);
 """
 # What goes wrong around a healthy file. Any other error of SQLite's means damage.
 _CIRCUMSTANCES = {
@@ -40,23 +42,31 @@ _CIRCUMSTANCES = {
 class Database:
     """Lends each caller a connection of its own, so SQLite's locks order threads and processes."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, *, held: bool = False) -> None:
         self.path = home.absolute() / DATABASE_FILE
-        self._key_path = self.path.with_name(KEY_FILE)
         self._idle: deque[sqlite3.Connection] = deque()
         self._closed = False
+        self._hold = None
         try:
+            self._hold = None if held else hold(home)
+            self._credential = _credential()
             self._create_if_new()
             self.key = self._read_key()
             self._identity = self.path.stat()
             self._check_format()
         except OSError as error:
+            self.close()
             raise GalleryError(f"cannot use {home} as a home: {cause_of(error)}") from error
+        except GalleryError:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._closed = True
         while connection := self._take_idle():
             connection.close()
+        if self._hold:
+            self._hold.close()
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
@@ -70,7 +80,7 @@ class Database:
                 self._idle.append(connection)
                 connection = None
         except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite may quote a damaged schema
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _CIRCUMSTANCES:
+            if not is_damage(error):
                 raise GalleryError(f"cannot use gallery {self.path}: {cause_of(error)}") from error
             raise self.damaged(cause_of(error)) from error
         finally:
@@ -84,8 +94,8 @@ class Database:
             yield connection
             connection.execute("COMMIT")
 
-    def damaged(self, cause: str, remedy: str = "restore the home from a copy") -> GalleryError:
-        return GalleryError(f"gallery {self.path} is damaged: {cause}; {remedy}")
+    def damaged(self, cause: str, remedy: str = "restore it from a backup") -> GalleryError:
+        return DamagedGalleryError(f"gallery {self.path} is damaged: {cause}; {remedy}")
 
     def _take_idle(self) -> sqlite3.Connection | None:
         try:
@@ -137,40 +147,59 @@ class Database:
                 raise self.damaged("the file is cut off")
 
     def _create_if_new(self) -> None:
-        """The key gets its name last, so a key with no database is a loss and not a first start."""
+        """The key gets its name last, so a key with no database is a loss and not a first start.
+
+        Where the key is a credential, an empty file stands in for it.
+        """
         home = self.path.parent
-        new_key_path = self._key_path.with_suffix(".key.new")
-        if not home.exists():
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with folder_descriptor(home) as folder:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            if self._key_path.exists():
+        key_path, marker = home / KEY_FILE, home / CREDENTIAL_MARKER
+        new_key_path = key_path.with_suffix(".key.new")
+        with folder_lock(home):
+            if witness := next((path for path in (key_path, marker) if path.exists()), None):
                 if not self.path.exists():
-                    raise GalleryError(
+                    raise DamagedGalleryError(
                         f"gallery {self.path} is missing; restore it, "
-                        f"or delete {KEY_FILE} beside it to start with nobody enrolled"
+                        f"or delete {witness.name} beside it to start with nobody enrolled"
                     )
                 return
             if not self.path.exists():
-                if not any(home.iterdir()) and home.stat().st_uid == os.geteuid():
-                    home.chmod(0o700)  # a folder with other uses keeps its permissions
                 # SQLite would roll a deleted gallery's journal back into the new one.
                 (home / f"{DATABASE_FILE}-journal").unlink(missing_ok=True)
-                key = sealing.new_key()
-                write_atomically(new_key_path, key, mode=0o600)
+                key = self._read_key() if self._credential else sealing.new_key()
+                if not self._credential:
+                    write_atomically(new_key_path, key, mode=0o600)
                 write_atomically(self.path, _empty_database(key), mode=0o600)
-            if new_key_path.exists():
-                rename_durably(new_key_path, self._key_path)
+            if self._credential:
+                write_atomically(marker, b"", mode=0o600)
+            elif new_key_path.exists():
+                rename_durably(new_key_path, key_path)
 
     def _read_key(self) -> bytes:
-        if not self._key_path.is_file():
-            raise GalleryError(
-                f"the gallery's key {self._key_path} is missing; restore it, "
-                f"or delete {DATABASE_FILE} beside it to start with nobody enrolled"
+        path = self._credential or self.path.with_name(KEY_FILE)
+        if not path.is_file():
+            if self.path.with_name(CREDENTIAL_MARKER).exists():
+                raise GalleryError(
+                    f"the key of {self.path} is a systemd credential, which this command lacks; "
+                    f"start it with `systemd-run --pty -p LoadCredentialEncrypted={KEY_FILE}`"
+                )
+            raise DamagedGalleryError(
+                f"the gallery's key {path} is missing; restore it, give it as a systemd "
+                f"credential, or delete {DATABASE_FILE} beside it to start with nobody enrolled"
             )
-        if self._key_path.stat().st_size != sealing.KEY_BYTES:
-            raise self.damaged(f"{KEY_FILE} is not {sealing.KEY_BYTES} bytes long")
-        return self._key_path.read_bytes()
+        if path.stat().st_size != sealing.KEY_BYTES:
+            cause = f"{path} is not {sealing.KEY_BYTES} bytes long"
+            raise GalleryError(cause) if self._credential else self.damaged(cause)
+        return path.read_bytes()
+
+
+def is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in _CIRCUMSTANCES
+
+
+def _credential() -> Path | None:
+    """The key's file, if systemd has handed one to this process."""
+    folder = os.environ.get("CREDENTIALS_DIRECTORY")
+    return path if folder and (path := Path(folder, KEY_FILE)).exists() else None
 
 
 def _empty_database(key: bytes) -> bytes:

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import threading
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from edge import limits
-from edge.errors import GalleryError, PersonNameError
+from edge.door.cards import Card
+from edge.door.rights import NO_RIGHTS, Rights, zone_named
+from edge.errors import GalleryError, PersonNameError, RightsError
+from edge.gallery import changes
+from edge.gallery.changes import Act, Change, change_to
 from edge.gallery.database import KEY_FILE, Database
 from edge.gallery.names import clean_name
 from edge.gallery.records import Crop, Person
 from edge.gallery.roster import Entry, Roster
-from edge.gallery.sealing import seal, unseal
+from edge.gallery.sealing import digest, seal, unseal
 
 # NumPy and Pillow load only where pixels are handled, so that listing people stays quick.
 if TYPE_CHECKING:
@@ -39,12 +45,16 @@ class Gallery:
 
     The home is made on first use. Whatever is read is authenticated, and damage raises
     `GalleryError`. Opening also runs `verify` on a gallery small enough for that to be quick;
-    `verify=False` opens one with a damaged crop, so that its person can be removed.
+    `verify=False` opens one with a damaged crop, so that its person can be removed. `held` is
+    for a caller that already holds the home alone.
     """
 
-    def __init__(self, home: str | os.PathLike[str], *, verify: bool = True) -> None:
+    def __init__(
+        self, home: str | os.PathLike[str], *, verify: bool = True, held: bool = False
+    ) -> None:
         self.home = Path(home)
-        self._database = Database(self.home)
+        self._database = Database(self.home, held=held)
+        self._committed: Roster | None = None
         self._last_read: tuple[object, Roster] | None = None
         self._takes_seen = _TakesSeen()
         try:
@@ -65,7 +75,7 @@ class Gallery:
         self._database.close()
 
     def revision(self) -> int:
-        """Rises when anyone, in any process, is enrolled, renamed or removed."""
+        """Rises when anyone, in any process, is enrolled, renamed or removed, or rights change."""
         with self._database.connection() as db:
             rows = db.execute("SELECT revision FROM roster").fetchall()
         if not rows or not isinstance(rows[0][0], int):
@@ -74,8 +84,101 @@ class Gallery:
 
     def people(self) -> list[Person]:
         """Everyone, in order of first enrolment."""
+        return [entry.person() for entry in self.roster().entries.values()]
+
+    def roster(self) -> Roster:
+        """As it is now. While nothing changes, this costs no more than `revision`."""
+        roster = self._committed
+        if roster is None or roster.revision != self.revision():
+            with self._database.transaction() as db:
+                self._committed = roster = self._roster(db)
+        return roster
+
+    def rights(self, person_id: int) -> Rights:
+        """Someone who has been removed has none."""
+        roster = self.roster()
+        rights = entry.rights if (entry := roster.entries.get(person_id)) else NO_RIGHTS
+        zone = zone_named(roster.zone) if roster.zone else None
+        return replace(rights, zone=zone, held=roster.held)
+
+    def holder(self, card_or_pin: Card | str) -> Person | None:
+        roster = self.roster()
+        token = _pin_digest(roster, card_or_pin) if isinstance(card_or_pin, str) else card_or_pin
+        return entry.person() if (entry := roster.holders.get(token)) else None
+
+    def grants_held(self) -> bool:
+        """True from a restore until the owner confirms it."""
+        return self.roster().held
+
+    def pin_digest(self, pin: str) -> str:
+        """A new PIN in the form that `Rights` keeps."""
+        low, high = limits.MIN_PIN_DIGITS, limits.MAX_PIN_DIGITS
+        if not re.fullmatch(f"[0-9]{{{low},{high}}}", pin):
+            raise RightsError(f"a PIN is {low} to {high} digits")
+        return _pin_digest(self.roster(), pin)
+
+    def set_rights(
+        self, wanted: Mapping[int | str, Mapping[str, Any]], *, imported: bool = False
+    ) -> list[Person]:
+        """Replace some fields of `Rights` for each name or id, for all of them or none.
+
+        Returns the people for whom that changed anything.
+        """
+        with self._change() as db:
+            before = self._roster(db)
+            entries = [(before.find(who), fields) for who, fields in wanted.items()]
+            changed = {
+                entry.id: rights
+                for entry, fields in entries
+                if (rights := replace(entry.rights, **fields)) != entry.rights
+            }
+            after = before.with_rights(changed) if changed else before
+            records = [_rights_change(before.entries[who], after.entries[who]) for who in changed]
+            if imported:
+                summary = f"{len(changed)} of {len(wanted)} people changed"
+                records.insert(0, Change(Act.IMPORTED, detail=summary))
+            self._save(db, after, *records)
+        return [after.entries[who].person() for who in changed]
+
+    def set_zone(self, name: str) -> None:
+        """The site's time zone, in which all schedules and dates are read."""
+        zone_named(name)
+        with self._change() as db:
+            self._save(db, self._roster(db).revised(zone=name), Change(Act.CLOCK, "zone", name))
+
+    def release_grants(self) -> None:
+        with self._change() as db:
+            self._save(db, self._roster(db).revised(held=False), Change(Act.RESTORE, "confirmed"))
+
+    def note(self, act: Act | str, reason: str = "", detail: str = "") -> None:
+        """Record an administrative change made outside the gallery, such as a pairing."""
+        with self._change() as db:
+            self._note(db, Change(Act(act), reason, detail))
+
+    def waiting_changes(self) -> dict[int, Change]:
         with self._database.transaction() as db:
-            return [entry.person() for entry in self._roster(db).entries.values()]
+            return changes.waiting(db, self._database.key)
+
+    def forget_changes(self, up_to: int) -> None:
+        with self._database.transaction(write=True) as db:
+            changes.forget(db, up_to)
+
+    def encoded_crops(self, entry: Entry) -> list[bytes]:
+        """One person's crops as a backup carries them."""
+        with self._database.transaction() as db:
+            return list(self._stored_crops(db, entry).values())
+
+    def fill(self, roster: Roster, people: Iterable[tuple[Entry, list[bytes]]]) -> None:
+        """Make a new gallery hold `roster`'s settings, and these people and encoded crops."""
+        entries, last_crop_id = {}, roster.last_crop_id
+        with self._database.transaction(write=True) as db:
+            for entry, crops in people:
+                numbered = dict(enumerate(crops, last_crop_id + 1))
+                _insert(db, entry, numbered)
+                entries[entry.id] = replace(entry, crop_ids=tuple(numbered))
+                last_crop_id += len(crops)
+            in_order = dict(sorted(entries.items()))
+            self._save(db, roster.revised(entries=in_order, last_crop_id=last_crop_id))
 
     def crops(self, person_id: int) -> list[Crop]:
         """One person's crops, oldest first. `UnknownPersonError` if they have been removed."""
@@ -94,7 +197,7 @@ class Gallery:
         crops, drop = list(crops), set(drop)
         if not crops:
             raise GalleryError(f"a take for {name!r} needs at least one crop")
-        with self._database.transaction(write=True) as db:
+        with self._change() as db:
             roster = self._roster(db)
             before = roster.named(name) or roster.newcomer(name)
             kept = [crop_id for crop_id in before.crop_ids if crop_id not in drop]
@@ -105,31 +208,32 @@ class Gallery:
             added = dict(enumerate(crops, roster.last_crop_id + 1))
             entry = replace(before, takes=before.takes + 1, crop_ids=(*kept, *added))
             _delete(db, entry, drop.intersection(before.crop_ids))
-            for crop_id, crop in added.items():
-                sealed = seal(entry.key, f"crop {crop_id}", crop_to_bytes(crop, entry.takes))
-                db.execute("INSERT INTO crops VALUES (?, ?)", (crop_id, sealed))
-            self._save(db, roster.including(entry))
+            _insert(db, entry, {at: crop_to_bytes(crop, entry.takes) for at, crop in added.items()})
+            change = change_to(entry, Act.ENROLLED, detail=f"take {entry.takes}")
+            self._save(db, roster.including(entry), change)
         if self._takes_seen.of.get(entry.id, 0) == before.takes:
             self._takes_seen.of[entry.id] = entry.takes
         return entry.person()
 
     def rename(self, who: int | str, new_name: str) -> Person:
         """Rename the person with that name or id. Two people are never merged."""
-        with self._database.transaction(write=True) as db:
+        with self._change() as db:
             roster = self._roster(db)
-            entry = replace(roster.find(who), name=clean_name(new_name))
+            before = roster.find(who)
+            entry = replace(before, name=clean_name(new_name))
             if (roster.named(new_name) or entry).id != entry.id:
                 raise PersonNameError(f"someone else is already enrolled as {entry.name!r}")
-            self._save(db, roster.including(entry))
+            change = change_to(entry, Act.RENAMED, detail=f"was {before.name}")
+            self._save(db, roster.including(entry), change)
         return entry.person()
 
     def remove(self, who: int | str) -> Person:
-        """Erase the person with that name or id: name, key, crops and cache."""
-        with self._database.transaction(write=True) as db:
+        """Erase the person with that name or id: name, key, rights, crops and cache."""
+        with self._change() as db:
             roster = self._roster(db)
             entry = roster.find(who)
             _delete(db, entry, entry.crop_ids)
-            self._save(db, roster.without(entry))
+            self._save(db, roster.without(entry), change_to(entry, Act.REMOVED))
         return entry.person()
 
     def cached(
@@ -182,6 +286,23 @@ class Gallery:
                 if entry := self._roster(db).entries.get(person.id):
                     self._stored_crops(db, entry)
 
+    def _moment(self) -> Any:
+        """What to date a change with. There is no clock here, so a host overrides this."""
+
+    def _changed(self) -> None:
+        """Called once a change is on disk, for a host to move it to the audit log."""
+
+    @contextmanager
+    def _change(self) -> Iterator[Connection]:
+        with self._database.transaction(write=True) as db:
+            yield db
+        self._changed()
+
+    def _note(self, db: Connection, *made: Change) -> None:
+        moment = self._moment()
+        for change in made:
+            changes.add(db, self._database.key, replace(change, moment=moment))
+
     def _roster(self, db: Connection) -> Roster:
         rows = db.execute("SELECT revision, sealed FROM roster").fetchall()
         if (last := self._last_read) and last[0] == rows:
@@ -194,7 +315,8 @@ class Gallery:
         self._last_read = rows, roster
         return roster
 
-    def _save(self, db: Connection, roster: Roster) -> None:
+    def _save(self, db: Connection, roster: Roster, *made: Change) -> None:
+        self._note(db, *made)
         row = roster.revision, roster.sealed(self._database.key)
         db.execute("UPDATE roster SET revision = ?, sealed = ?", row)
         self._last_read = [row], roster
@@ -211,6 +333,31 @@ class Gallery:
                 )
             stored[crop_id] = data
         return stored
+
+
+def _pin_digest(roster: Roster, pin: str) -> str:
+    return digest(roster.secret, f"pin {pin}")[:16].hex()
+
+
+def _rights_change(before: Entry, after: Entry) -> Change:
+    old, new = before.rights, after.rights
+    reason = "changed"
+    if bool(old.schedule) != bool(new.schedule):
+        reason = "given" if new.schedule else "withdrawn"
+    words = [new.times()]
+    if old.card and not new.card:
+        words.append("card taken away")
+    if new.pin != old.pin:
+        words.append("new PIN" if new.pin else "PIN taken away")
+    if new.consent != old.consent:
+        words.append(f"consent {new.consent or 'taken away'}")
+    return change_to(after, Act.RIGHTS, reason, ", ".join(words))
+
+
+def _insert(db: Connection, entry: Entry, crops: Mapping[int, bytes]) -> None:
+    for crop_id, data in crops.items():
+        sealed = seal(entry.key, f"crop {crop_id}", data)
+        db.execute("INSERT INTO crops VALUES (?, ?)", (crop_id, sealed))
 
 
 def _delete(db: Connection, entry: Entry, crop_ids: Iterable[int]) -> None:

@@ -1,6 +1,9 @@
 """Authenticated encryption. A value opens only under its key and the label of its own row."""
 
+import hmac
+import json
 import os
+from typing import Any
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
@@ -28,3 +31,17 @@ def unseal(key: bytes, label: str, sealed: object) -> bytes | None:
         return ChaCha20Poly1305(key).decrypt(nonce, body, label.encode())
     except InvalidTag:
         return None
+
+
+def seal_json(key: bytes, label: str, value: object) -> bytes:
+    return seal(key, label, json.dumps(value, separators=(",", ":")).encode())
+
+
+def unseal_json(key: bytes, label: str, sealed: object) -> Any:
+    text = unseal(key, label, sealed)
+    return None if text is None else json.loads(text)
+
+
+def digest(key: bytes, text: str) -> bytes:
+    """A keyed hash. It also makes one key into several, each for one purpose."""
+    return hmac.digest(key, text.encode(errors="backslashreplace"), "sha256")

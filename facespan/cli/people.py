@@ -13,6 +13,7 @@ from edge.errors import PersonNameError, UnknownPersonError, UsageError
 from edge.gallery.gallery import Gallery
 from facespan.cli.output import DONE, REFUSED, Output
 from facespan.cli.records import counted
+from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.home import default_home
 
 
@@ -26,7 +27,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
     if len(args.names) not in counts:
         raise UsageError(f"`people {args.action}` takes {wanted}")
     # Removing someone is the remedy for their damaged crop, so damage must not prevent it.
-    with Gallery(args.home or default_home(), verify=args.action != "remove") as gallery:
+    with AuditedGallery(args.home or default_home(), verify=args.action != "remove") as gallery:
         return action(gallery, args.names, output)
 
 
