@@ -28,6 +28,13 @@ GALLERY_WAIT_S = 30.0  # for another writer to finish
 # Packs
 MAX_MANIFEST_BYTES = 1 << 20
 MAX_PACK_ARRAY_BYTES = 1 << 30
+MAX_MODEL_BYTES = 1 << 29  # of an ONNX file; a ResNet-100 takes half of this
+MIN_MODEL_INPUT = 32  # pixels a side
+MAX_MODEL_INPUT = 512
+MIN_CALIBRATION_FACES = 200
+MAX_CALIBRATION_FACES = 3000  # of a larger folder, an even sample is read
+MAX_DOWNLOAD_BYTES = 1 << 26
+DOWNLOAD_SILENCE_S = 30.0
 
 # Serial link
 MAX_LINE_BYTES = 384  # a longest name, fully escaped, with a message around it

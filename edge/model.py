@@ -9,6 +9,7 @@ from edge.deciding.calibration import Calibration
 from edge.deciding.method import Method, unit
 from edge.errors import FacespanError, PackError, cause_of
 from edge.features.kinds import features_of
+from edge.features.patterns import PATTERNS
 from edge.finding.face import Face
 from edge.finding.finder import Finder
 from edge.packs.pack import Pack
@@ -40,7 +41,7 @@ class Model:
         except (FacespanError, LookupError, TypeError, ValueError) as error:
             cause = f"{type(error).__name__} {cause_of(error)}"
             raise PackError(f"pack {pack.folder} has unusable settings: {cause}") from error
-        self._wants_spots = kind != "network"
+        self._wants_spots = kind in PATTERNS
         self.cache_key = f"{kind} {pack.fingerprint('features.')}"
         self.alike, self.unchanged = (
             math.tanh(self.calibration.views.level(rate)) for rate in (ALIKE_RATE, UNCHANGED_RATE)

@@ -19,12 +19,12 @@ from edge.finding.face import TEMPLATE, Face
 from edge.gallery.names import clean_name
 from edge.gallery.records import Person
 from edge.model import Model
-from edge.packs.pack import Pack
 from edge.picture import Picture
 from edge.results import Enrolment, Track
 from edge.tracking.tracker import Tracker
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.home import default_home
+from firmware_host.packs import open_pack
 from firmware_host.snapshots import Snapshots
 
 
@@ -47,9 +47,10 @@ class Recognizer:
         low, high = limits.MIN_STRANGER_RATE, limits.MAX_STRANGER_RATE
         if not low <= stranger_rate <= high:
             raise UsageError(f"the stranger rate must be from {low} to {high}, not {stranger_rate}")
-        self._pack = Pack.load(pack)
+        home = default_home() if home is None else Path(home)
+        self._pack = open_pack(home, pack)
         self._model = Model(self._pack)
-        self._gallery = AuditedGallery(default_home() if home is None else Path(home))
+        self._gallery = AuditedGallery(home)
         self._snapshots = Snapshots(self._model, self._gallery, stranger_rate)
         self._trackers: dict[str, Tracker] = {}
         self._track_ids = itertools.count(1)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edge.features.network import NetworkFeatures
+from edge.features.onnx import OnnxFeatures
 from edge.features.patterns import PATTERNS
 from edge.finding.face import Face
 from edge.packs.pack import Pack
@@ -16,5 +17,7 @@ Features = Callable[[Picture, Face], np.ndarray]  # Gives float32, of any length
 def features_of(pack: Pack, kind: str) -> Features:
     if kind == "network":
         return NetworkFeatures(pack)
+    if kind == "onnx":
+        return OnnxFeatures.of_pack(pack)
     pattern = PATTERNS[kind]
     return lambda picture, face: pattern.from_points(picture.level(0), face.pupils, face.nostrils)

@@ -49,7 +49,7 @@ def bust(seed: int) -> np.ndarray:
     shift_x, shift_y = cv2.split(_field("shape", weights, SHEET_SIZE))
     sheet = cv2.remap(sheet, GRID[0] - shift_x, GRID[1] - shift_y, cv2.INTER_CUBIC)
     sheet.flags.writeable = False
-    return sheet
+    return np.asarray(sheet)
 
 
 def _field(name: str, weights: np.ndarray, size: tuple[int, ...]) -> np.ndarray:

@@ -24,6 +24,7 @@ COMMANDS = (
     "people",
     "run",
     "pair",
+    "pack",
     "train",
     "evaluate",
 )

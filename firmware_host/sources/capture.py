@@ -69,6 +69,11 @@ def rtsp_frames(url: str, label: str) -> Frames:
         yield from _live_frames(capture, label)
 
 
+def silence_opencv() -> None:
+    """Its warnings would bury our one line about the cause."""
+    getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 5 moved this function
+
+
 @contextmanager
 def _opened(
     address: str, label: str, backend: int, problem: str, options: Sequence[int] = ()
@@ -77,7 +82,7 @@ def _opened(
         raise SourceError(f"{label}: its name is not valid UTF-8; rename it")
     for name, value in _FFMPEG_SETTINGS.items():
         os.environ.setdefault(name, value)
-    getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 5 moved this function
+    silence_opencv()
     capture = cv2.VideoCapture(address, backend, options)
     try:
         if not capture.isOpened():
