@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 from tests.controller import Controller
+from tests.panel import panel, panel_python  # noqa: F401
+from tests.uno import blank_uno, uno, uno_build, uno_pairing  # noqa: F401
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -1,6 +1,6 @@
 """What the door's rules and its links say to each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -56,4 +56,4 @@ class LinkEvent:
     detail: str = ""  # Safe to log: never a PIN or a key.
     grant: Grant | None = None
     card: "Card | None" = None
-    pin: str | None = None
+    pin: str | None = field(default=None, repr=False)
