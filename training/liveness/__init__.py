@@ -1,0 +1,1 @@
+"""Synthetic prints and screens, and what the liveness check learns from them."""
