@@ -84,6 +84,10 @@ MAX_QUEUED_RECORDS = 1000  # in each pool, between two writes
 
 # Backups
 MIN_PASSPHRASE_CHARACTERS = 12
-MAX_PASSPHRASE_CHARACTERS = 1024
+MAX_SECRET_BYTES = 1024
 MAX_BACKUP_PART_BYTES = 64 << 20
 RESTORE_ID_GAP = 100_000  # ids skipped, since the old box may have used some after its backup
+
+# Door
+GRANT_LIFE_S = 1.0  # from the capture of the deciding frame
+LINKS_AWAITED_S = 5.0  # at the start; a link that is slower joins later

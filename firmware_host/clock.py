@@ -88,7 +88,7 @@ class WallClock:
 
     def read(self) -> Moment:
         with self._turn:
-            uptime_s, time_s = self._machine.times_s()
+            uptime_s, time_s = map(float, self._machine.times_s())
             if not (doubt := self._judge(time_s, time_s - uptime_s)):
                 self._latest_s = time_s
             return Moment(self._machine.boot_id, uptime_s, time_s, doubt)

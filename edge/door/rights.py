@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from edge.door.cards import Card
-from edge.door.schedule import ALWAYS, Schedule, parse_schedule
+from edge.door.schedule import ALWAYS, Schedule, Span
 from edge.errors import RightsError, UsageError
 
 
@@ -82,21 +82,22 @@ class Rights:
     def plain(self) -> dict[str, Any]:
         """The person's own fields, for JSON."""
         return {
-            "schedule": self.schedule and str(self.schedule),
+            "schedule": self.schedule and self.schedule.spans,
             "valid_from": self.valid_from and self.valid_from.isoformat(),
             "valid_until": self.valid_until and self.valid_until.isoformat(),
-            "card": self.card and astuple(self.card),
+            "card": self.card and vars(self.card),
             "pin": self.pin,
             "consent": self.consent and self.consent.isoformat(),
         }
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Rights:
+        spans = tuple(Span(tuple(days), *hours) for days, *hours in plain["schedule"] or ())
         return cls(
-            plain["schedule"] and parse_schedule(plain["schedule"]),
+            Schedule(spans) if spans else None,
             plain["valid_from"] and datetime.fromisoformat(plain["valid_from"]),
             plain["valid_until"] and datetime.fromisoformat(plain["valid_until"]),
-            plain["card"] and Card(*plain["card"]),
+            plain["card"] and Card(**plain["card"]),
             plain["pin"],
             plain["consent"] and date.fromisoformat(plain["consent"]),
         )

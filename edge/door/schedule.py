@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from edge import limits
@@ -29,7 +28,8 @@ class Span(NamedTuple):
         lasts = [WEEKDAYS[day][:3] for day in self.days if day + 1 not in self.days]
         runs = [a if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True)]
         end = self.end if self.end <= _DAY_MINUTES else self.end - _DAY_MINUTES
-        hours = "-".join(f"{minute // 60:02}:{minute % 60:02}" for minute in (self.start, end))
+        write = _with_am_or_pm if _could_end_that_day(self.start, end) else _in_24_hours
+        hours = f"{write(self.start)}-{write(end)}"
         return f"{','.join(runs)} {hours}"
 
 
@@ -58,7 +58,6 @@ def weekday_named(word: str) -> int | None:
     return next(found, None) if len(word) >= 3 else None
 
 
-@lru_cache(maxsize=256)  # A site's people share a few schedules.
 def parse_schedule(text: str) -> Schedule:
     if len(text) > limits.MAX_SCHEDULE_CHARACTERS:
         raise RightsError(f"a schedule has at most {limits.MAX_SCHEDULE_CHARACTERS} characters")
@@ -117,10 +116,22 @@ def _hours(first: str, last: str) -> tuple[int, int]:
         raise RightsError(f"{first}-{last} is no span; a whole day is 00:00-24:00")
     if first.endswith("m") != last.endswith("m"):
         raise RightsError(f"{first}-{last} needs am or pm on both times or on neither")
-    # Read as a night, 9:00-5:00 would open the door for twenty hours instead of eight.
-    if end < start < 13 * 60 and not last.endswith("m") and not re.match(r"0\d[:.]", last):
+    if _could_end_that_day(start, end) and not last.endswith("m"):
         raise RightsError(f"{first}-{last} may end that afternoon or next morning: add am and pm")
     return start, end if end > start else end + _DAY_MINUTES
+
+
+def _could_end_that_day(start: int, end: int) -> bool:
+    """Read as a night, 9:00-5:00 would open the door for twenty hours instead of eight."""
+    return 60 <= end < start < 13 * 60
+
+
+def _in_24_hours(minute: int) -> str:
+    return f"{minute // 60:02}:{minute % 60:02}"
+
+
+def _with_am_or_pm(minute: int) -> str:
+    return f"{minute // 60 % 12 or 12}:{minute % 60:02}{'am' if minute < 12 * 60 else 'pm'}"
 
 
 def _minute(text: str) -> int:

@@ -20,6 +20,8 @@ class Act(StrEnum):
     REMOVED = "removed"
     RIGHTS = "rights"
     IMPORTED = "imported"
+    HELD = "held"
+    RELEASED = "released"
     CLOCK = "clock"
     PAIRED = "paired"
     BACKUP = "backup"

@@ -42,13 +42,13 @@ _CIRCUMSTANCES = {
 class Database:
     """Lends each caller a connection of its own, so SQLite's locks order threads and processes."""
 
-    def __init__(self, home: Path, *, held: bool = False) -> None:
+    def __init__(self, home: Path, *, locked: bool = False) -> None:
         self.path = home.absolute() / DATABASE_FILE
         self._idle: deque[sqlite3.Connection] = deque()
         self._closed = False
         self._hold = None
         try:
-            self._hold = None if held else hold(home)
+            self._hold = None if locked else hold(home)
             self._credential = _credential()
             self._create_if_new()
             self.key = self._read_key()

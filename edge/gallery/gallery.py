@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, Self
+from zoneinfo import ZoneInfo
 
 from edge import limits
 from edge.door.cards import Card
@@ -45,15 +46,15 @@ class Gallery:
 
     The home is made on first use. Whatever is read is authenticated, and damage raises
     `GalleryError`. Opening also runs `verify` on a gallery small enough for that to be quick;
-    `verify=False` opens one with a damaged crop, so that its person can be removed. `held` is
+    `verify=False` opens one with a damaged crop, so that its person can be removed. `locked` is
     for a caller that already holds the home alone.
     """
 
     def __init__(
-        self, home: str | os.PathLike[str], *, verify: bool = True, held: bool = False
+        self, home: str | os.PathLike[str], *, verify: bool = True, locked: bool = False
     ) -> None:
         self.home = Path(home)
-        self._database = Database(self.home, held=held)
+        self._database = Database(self.home, locked=locked)
         self._committed: Roster | None = None
         self._last_read: tuple[object, Roster] | None = None
         self._takes_seen = _TakesSeen()
@@ -98,8 +99,10 @@ class Gallery:
         """Someone who has been removed has none."""
         roster = self.roster()
         rights = entry.rights if (entry := roster.entries.get(person_id)) else NO_RIGHTS
-        zone = zone_named(roster.zone) if roster.zone else None
-        return replace(rights, zone=zone, held=roster.held)
+        return replace(rights, zone=_zone_of(roster), held=bool(roster.held))
+
+    def zone(self) -> ZoneInfo | None:
+        return _zone_of(self.roster())
 
     def holder(self, card_or_pin: Card | str) -> Person | None:
         roster = self.roster()
@@ -107,8 +110,8 @@ class Gallery:
         return entry.person() if (entry := roster.holders.get(token)) else None
 
     def grants_held(self) -> bool:
-        """True from a restore until the owner confirms it."""
-        return self.roster().held
+        """True from a restore or `hold_grants` until the owner releases them."""
+        return bool(self.roster().held)
 
     def pin_digest(self, pin: str) -> str:
         """A new PIN in the form that `Rights` keeps."""
@@ -146,9 +149,17 @@ class Gallery:
         with self._change() as db:
             self._save(db, self._roster(db).revised(zone=name), Change(Act.CLOCK, "zone", name))
 
+    def hold_grants(self, cause: str) -> None:
+        """Refuse everyone, across restarts too. While they are held, this writes nothing."""
+        if not self.grants_held():
+            with self._change() as db:
+                roster = self._roster(db).revised(held=str(cause) or "unknown")
+                self._save(db, roster, Change(Act.HELD, roster.held))
+
     def release_grants(self) -> None:
         with self._change() as db:
-            self._save(db, self._roster(db).revised(held=False), Change(Act.RESTORE, "confirmed"))
+            if (roster := self._roster(db)).held:
+                self._save(db, roster.revised(held=""), Change(Act.RELEASED, roster.held))
 
     def note(self, act: Act | str, reason: str = "", detail: str = "") -> None:
         """Record an administrative change made outside the gallery, such as a pairing."""
@@ -168,10 +179,14 @@ class Gallery:
         with self._database.transaction() as db:
             return list(self._stored_crops(db, entry).values())
 
-    def fill(self, roster: Roster, people: Iterable[tuple[Entry, list[bytes]]]) -> None:
+    def fill(
+        self, roster: Roster, people: Iterable[tuple[Entry, list[bytes]]], waiting: Iterable[Change]
+    ) -> None:
         """Make a new gallery hold `roster`'s settings, and these people and encoded crops."""
         entries, last_crop_id = {}, roster.last_crop_id
         with self._database.transaction(write=True) as db:
+            for change in waiting:
+                changes.add(db, self._database.key, change)
             for entry, crops in people:
                 numbered = dict(enumerate(crops, last_crop_id + 1))
                 _insert(db, entry, numbered)
@@ -333,6 +348,10 @@ class Gallery:
                 )
             stored[crop_id] = data
         return stored
+
+
+def _zone_of(roster: Roster) -> ZoneInfo | None:
+    return zone_named(roster.zone) if roster.zone else None
 
 
 def _pin_digest(roster: Roster, pin: str) -> str:

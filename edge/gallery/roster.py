@@ -70,7 +70,7 @@ class Roster:
     entries: dict[int, Entry] = field(default_factory=dict)
     removed: dict[str, int] = field(default_factory=dict)  # the id that each mark had
     zone: str | None = None
-    held: bool = False
+    held: str = ""  # why all grants are held, if they are
     # Keys the PINs and the audit log. Unlike the gallery's key, it moves with a backup.
     secret: bytes = field(default_factory=sealing.new_key, repr=False)
 

@@ -34,12 +34,12 @@ def run(args: argparse.Namespace, output: Output) -> int:
 def _list(gallery: Gallery, _: list[str], output: Output) -> int:
     people = gallery.people()
     output.text(
-        "   id  takes  views  name"
+        "     id  takes  views  name"
         if people
         else "Nobody is enrolled. Try `facespan enroll NAME PHOTO...`."
     )
     for p in people:
-        output.result(asdict(p), f"{p.id:5}  {p.takes:5}  {p.crops:5}  {p.name}")
+        output.result(asdict(p), f"{p.id:7}  {p.takes:5}  {p.crops:5}  {p.name}")
     return DONE
 
 

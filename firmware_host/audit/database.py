@@ -14,7 +14,6 @@ from edge.files import folder_lock, write_atomically
 from edge.gallery.database import is_damage
 
 LOG_FILE = "audit.db"
-REMOVED = "removed"  # as a version: later than any state of a person's rights
 _SCHEMA = """
 CREATE TABLE state (site BLOB, boot_id TEXT, boot INTEGER, last_change TEXT);
 INSERT INTO state VALUES (NULL, '', 0, '');

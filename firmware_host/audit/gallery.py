@@ -22,8 +22,12 @@ class AuditedGallery(Gallery):
         return self.clock.read()
 
     def _changed(self) -> None:
+        self.log_changes()
+
+    def log_changes(self) -> None:
         try:
-            Store(self).write([], self.clock.read())
+            if self.waiting_changes():
+                Store(self).write([], self.clock.read())
         except (AuditError, GalleryError) as error:
-            _log.warning("the change is made, but has not reached the log yet: %s", error)
+            _log.warning("changes have been made that are not in the log yet: %s", error)
         self.clock.remember()

@@ -1,15 +1,18 @@
 """Reading and writing the log's records, which are sealed with the site's secret."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
 from edge import limits
 from edge.gallery.changes import Act, Change
 from edge.gallery.gallery import Gallery
+from edge.gallery.merging import REMOVED
 from edge.gallery.sealing import digest, seal_json, unseal_json
-from firmware_host.audit.database import LOG_FILE, REMOVED, transaction, unusable
+from firmware_host.audit.database import LOG_FILE, transaction, unusable
 from firmware_host.audit.records import POOL_OF, Kind, Pool, Record
 from firmware_host.clock import Moment
 
@@ -20,12 +23,12 @@ _PAGE_RECORDS = 2000  # a reader lets the writer in between pages
 
 
 class Store:
-    """Every call waits for the disk. `secret` is for a log whose gallery is lost."""
+    """Every call waits for the disk. `home` is for a log that is not beside its gallery."""
 
-    def __init__(self, gallery: Gallery, secret: bytes | None = None) -> None:
-        self._gallery, self._home = gallery, gallery.home
+    def __init__(self, gallery: Gallery, *, home: Path | None = None) -> None:
+        self._gallery, self._home = gallery, home or gallery.home
         self._roster = gallery.roster()
-        self._key = digest(secret or self._roster.secret, "log")
+        self._key = digest(self._roster.secret, "log")
         self._site = digest(self._key, "site")
 
     def write(self, records: Iterable[Record], now: Moment) -> None:
@@ -39,7 +42,7 @@ class Store:
             tokens = [change.token for change in changes]
             if last_change in tokens:  # logged, and then interrupted before forgetting them
                 changes = changes[tokens.index(last_change) + 1 :]
-            added = [*records, *(_record_of(change, at, now) for at, change in enumerate(changes))]
+            added = [*records, *_records_of(changes, now)]
             self._put(db, [replace(record, boot=boot) for record in added])
             for change in changes:
                 db.execute("UPDATE state SET last_change = ?", (change.token,))
@@ -62,8 +65,8 @@ class Store:
         if waiting:
             self._gallery.forget_changes(max(waiting))
 
-    def fill(self, records: Iterable[Record]) -> None:
-        """Make a new log hold these records, and know the people of its gallery."""
+    def fill(self, records: Iterable[Record], known: Mapping[str, tuple[int, str]]) -> None:
+        """Make a new log hold these records, and know its gallery's people as well as `known`."""
         roster = self._roster
         with transaction(self._home, write=True) as db:
             self._put(db, records)
@@ -71,24 +74,33 @@ class Store:
             db.execute(f"UPDATE state SET site = ?, boot = ({last_boot})", (self._site,))
             people = [(each.mark, each.id, each.versions[-1]) for each in roster.entries.values()]
             people += [(mark, person_id, REMOVED) for mark, person_id in roster.removed.items()]
-            db.executemany("INSERT INTO people VALUES (?, ?, ?)", people)
+            people += [(mark, *rest) for mark, rest in known.items()]
+            db.executemany("INSERT OR IGNORE INTO people VALUES (?, ?, ?)", people)
             mentioned = {who for (who,) in db.execute("SELECT DISTINCT person_id FROM records")}
             self._erase(db, mentioned - {None, *roster.entries}, [])
 
-    def read(self, *, person_id: int | None = None, newest_first: bool = False) -> Iterator[Record]:
+    def read(
+        self,
+        *,
+        person_id: int | None = None,
+        times_s: tuple[float, float] = (-math.inf, math.inf),
+        newest_first: bool = False,
+    ) -> Iterator[Record]:
+        """A record with a doubtful time may belong to any `times_s`, so it is always among them."""
         if not (self._home / LOG_FILE).exists():
             return
         beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
         query = (
             f"{_SELECT} WHERE (boot, uptime_s, token) {beyond} (?, ?, ?) "
             f"AND (?4 IS NULL OR person_id = ?4) "
+            "AND (doubt IS NOT NULL OR NOT coalesce(time_s < ?5 OR time_s >= ?6, 0)) "
             f"ORDER BY boot {order}, uptime_s {order}, token {order} LIMIT {_PAGE_RECORDS}"
         )
-        last: tuple[object, ...] = (float("inf" if newest_first else "-inf"), 0, "")
+        last: tuple[object, ...] = (math.inf if newest_first else -math.inf, 0, "")
         while True:
             with transaction(self._home) as db:
                 self._state(db)
-                rows = db.execute(query, (*last, person_id)).fetchall()
+                rows = db.execute(query, (*last, person_id, *times_s)).fetchall()
             yield from map(self._opened, rows)
             if len(rows) < _PAGE_RECORDS or last == rows[-1][:3]:
                 return
@@ -149,20 +161,24 @@ def _label(columns: tuple[object, ...]) -> str:
     return "record " + " ".join(map(str, columns))
 
 
-def _record_of(change: Change, place: int, now: Moment) -> Record:
-    made = Moment(*change.moment) if change.moment else now._replace(doubt="logged_late")
-    uptime_s = made.uptime_s if made.boot_id == now.boot_id else 0.0
-    return Record(
-        change.kind,
-        change.reason,
-        uptime_s + place * 1e-7,  # Changes made in one step keep their order.
-        made.time_s,
-        made.doubt,
-        change.person_id,
-        detail=change.detail,
-        card=change.card,
-        token=change.token,
-    )
+def _records_of(changes: list[Change], now: Moment) -> Iterator[Record]:
+    """They keep their order, even if made in one step, before this boot, or with no clock."""
+    uptime_s = now.uptime_s
+    for change in reversed(changes):
+        made = Moment(*change.moment) if change.moment else now._replace(doubt="logged_late")
+        uptime_s = min(uptime_s, made.uptime_s if made.boot_id == now.boot_id else 0.0)
+        yield Record(
+            change.kind,
+            change.reason,
+            uptime_s,
+            made.time_s,
+            made.doubt,
+            change.person_id,
+            detail=change.detail,
+            card=change.card,
+            token=change.token,
+        )
+        uptime_s -= 1e-7
 
 
 def _prune(db: Connection, now: Moment) -> None:
