@@ -23,6 +23,7 @@ FRAME_MARGIN = 16
 STRONG_DETAIL = 0.12  # As a share of the crop's brightness. Stronger edges count no more.
 # Ratios of squared errors.
 CLEAR = 3  # Over the face's own, which holds the noise, glare and moiré that lie over everything.
+NOISE_ONLY = 1.5  # Over the face's own again, for a patch that has not changed.
 STAYED = 8  # A bent sheet has places that nearly stay, so this vote needs more than the other.
 
 CROP = Placement.square(MIDDLE, SIDE, SIZE)
@@ -53,17 +54,16 @@ class Scene:
         if (face := match(_MESH, self._detail, earlier._detail)) is None:
             return Votes()
         staying = earlier._moved(self._crop.within(earlier._crop.inverse()).matrix())
-        noise = CLEAR * float(face.unexplained.mean())
-        if np.square(staying.take(_MESH.indices) - face.detail).mean() <= noise:
+        noise = float(face.unexplained.mean())
+        if np.square(staying.take(_MESH.indices) - face.detail).mean() <= CLEAR * noise:
             return Votes()
         carrying = earlier._moved(_MESH.affine(face.warp))
         if_stayed, if_carried = _gaps(staying, self._detail), _gaps(carrying, self._detail)
-        telling = np.minimum(_gaps(staying, carrying), np.maximum(if_stayed, if_carried)) > noise
-        telling &= self._voters & earlier._voters
-        return Votes(
-            int(np.count_nonzero(telling & (if_carried > STAYED * if_stayed))),
-            int(np.count_nonzero(telling & (if_stayed > CLEAR * if_carried))),
-        )
+        telling = np.minimum(_gaps(staying, carrying), np.maximum(if_stayed, if_carried))
+        voters = self._voters & earlier._voters & (telling > CLEAR * noise)
+        stayed = voters & (if_stayed < np.minimum(if_carried / STAYED, NOISE_ONLY * noise))
+        carried = voters & (if_carried < if_stayed / CLEAR)
+        return Votes(int(stayed.sum()), int(carried.sum()))
 
     def _moved(self, matrix: np.ndarray) -> np.ndarray:
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
@@ -72,4 +72,5 @@ class Scene:
 
 def _gaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The mean squared difference in each patch."""
-    return cv2.resize(np.square(first - second), (PATCHES, PATCHES), interpolation=cv2.INTER_AREA)
+    squares = np.square(first - second)
+    return np.asarray(cv2.resize(squares, (PATCHES, PATCHES), interpolation=cv2.INTER_AREA))

@@ -38,7 +38,7 @@ def fill(canvas: np.ndarray, outline: np.ndarray, value: float) -> np.ndarray:
 
 
 def _matte(photo: np.ndarray) -> np.ndarray:
-    labels = np.full((CANVAS, CANVAS), cv2.GC_BGD, np.uint8)
+    labels: np.ndarray = np.full((CANVAS, CANVAS), cv2.GC_BGD, np.uint8)
     for half, label in (
         (MAYBE_PERSON, cv2.GC_PR_BGD),
         (LIKELY_PERSON, cv2.GC_PR_FGD),
@@ -47,7 +47,8 @@ def _matte(photo: np.ndarray) -> np.ndarray:
         fill(labels, CENTRE.real + np.r_[half, -np.conj(half)[::-1]], label)
     small = cv2.resize(photo, (MATTE_SIZE, MATTE_SIZE), interpolation=cv2.INTER_AREA)
     labels = cv2.resize(labels, (MATTE_SIZE, MATTE_SIZE), interpolation=cv2.INTER_NEAREST)
-    cv2.grabCut(small, labels, (0, 0, 0, 0), *np.zeros((2, 1, 65)), 1, cv2.GC_INIT_WITH_MASK)
+    behind, person = np.zeros((2, 1, 65))  # OpenCV's colour models.
+    cv2.grabCut(small, labels, (0, 0, 0, 0), behind, person, 1, cv2.GC_INIT_WITH_MASK)
     matte = cv2.medianBlur((labels & 1) * np.uint8(255), 5)
     return cv2.resize(matte, (CANVAS, CANVAS))
 

@@ -96,7 +96,7 @@ class Props:
         wall = _shaded(rng, rng.uniform(60, 270), 0.12)
         for _ in range(rng.integers(3)):
             start = rng.integers(CANVAS)
-            strip = np.rot90(wall, rng.integers(4))[
+            strip = np.rot90(wall, int(rng.integers(4)))[
                 start : start + int(rng.lognormal(1.5, 1.3)) + 1
             ]
             strip *= rng.uniform(0.3, 1.3)

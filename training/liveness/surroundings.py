@@ -58,7 +58,7 @@ def filmed(rng: np.random.Generator, view: np.ndarray) -> np.ndarray:
     for quarter in np.flatnonzero(
         rng.random(4) < rng.choice([0.1, 0.5])
     ):  # The frame ends on this side.
-        np.rot90(seen, quarter)[: rng.integers(1, 16)] = 0
+        np.rot90(seen, int(quarter))[: rng.integers(1, 16)] = 0
     if rng.random() < 0.5:  # Shrinking a near face to the crop hides most of a camera's faults.
         crop = photograph(rng, crop.astype(np.float32))
     return outlines(crop, seen)

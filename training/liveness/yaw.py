@@ -28,7 +28,7 @@ PLAN = [stem(16), *stage(32, 0), *stage(48, 1), *stage(64, 1), Layer(16, kernel=
 OUTPUT_SCALE = 0.05
 FACES, WARPS = 40_000, 6000
 PAIRS = 64  # In a batch.
-STEADINESS = 2.0  # The weight of two warps' disagreement, against that of their error.
+STEADINESS = 3.0  # The weight of two warps' disagreement, against that of their error.
 MOST_TURN = 0.5
 STORED_SIZE = 96
 STORED = Placement.square(CENTRE, 128, STORED_SIZE)
@@ -69,7 +69,7 @@ def _warp(rng: np.random.Generator) -> np.ndarray:
     found = Placement.of(points + rng.normal(0, 1.3, (5, 2)) @ [1, 1j])
     nodes = (np.arange(NODES) + 0.5) * SIZE / NODES - 0.5
     places = CROP.within(found).place(nodes + 1j * nodes[:, None])
-    return as_pairs(STORED.inverse().place(shown(places))).astype(np.float32)
+    return np.asarray(as_pairs(STORED.inverse().place(shown(places))), np.float32)
 
 
 def _filmed(rng: np.random.Generator, crop: np.ndarray, warp: np.ndarray) -> np.ndarray:
@@ -82,6 +82,13 @@ def _filmed(rng: np.random.Generator, crop: np.ndarray, warp: np.ndarray) -> np.
         lit = image + rng.exponential(12) * np.maximum(sheen, 0)
     else:
         lit = image * np.exp(rng.uniform(0, 0.3) * sheen)
+    if rng.random() < 0.15:  # A finger, or the paper's edge, comes in from one side.
+        start, side = rng.integers(SIZE // 2), np.rot90(lit, int(rng.integers(4)))
+        side[start : start + rng.integers(6, SIZE), : rng.integers(4, 26)] = rng.uniform(0, 255)
+    if rng.random() < 0.15:  # A dim face drowns in noise.
+        lit += (
+            lit.std() * rng.uniform(0.05, 0.25) * smooth_noise(rng, int(rng.integers(24, 65)), SIZE)
+        )
     pixels = photograph(rng, lit)
     level(pixels, pixels)
     return pixels
