@@ -17,10 +17,11 @@ class Standard(NamedTuple):
     least_width: float  # In pixels.
     least_sharpness: float
     most_turn: float
+    margin: float  # From each point to the edge of the picture, in face widths.
 
 
-TO_RECOGNISE = Standard(least_width=32, least_sharpness=0.06, most_turn=0.45)
-TO_ENROL = Standard(least_width=48, least_sharpness=0.085, most_turn=0.4)
+TO_RECOGNISE = Standard(least_width=32, least_sharpness=0.06, most_turn=0.45, margin=0.06)
+TO_ENROL = Standard(least_width=48, least_sharpness=0.085, most_turn=0.4, margin=0.13)
 DARKEST, BRIGHTEST, LEAST_SPREAD = 14, 245, 4
 
 PROMPTS = {
@@ -57,7 +58,7 @@ class Glance:
 
     def fault(self, standard: Standard) -> Reason | None:
         face, (width, height) = self._face, self._size
-        margin = 0.06 * face.placement.width
+        margin = standard.margin * face.placement.width
         if face.placement.width < standard.least_width:
             return Reason.TOO_SMALL
         if not all(

@@ -20,6 +20,8 @@ class Reason(StrEnum):
     TURNED_AWAY = "turned_away"
     SEVERAL_FACES = "several_faces"
     DIFFERENT_PERSON = "different_person"
+    SPOOF = "spoof"
+    LIVENESS_UNPROVEN = "liveness_unproven"
     ENROLLED = "enrolled"
 
 
@@ -35,6 +37,7 @@ class Track:
     frames: int
     prompt: str | None = None  # What the person could do to be recognised.
     camera: str = ""
+    live: bool | None = None  # By the passive check, if it is on and has decided.
 
 
 @dataclass(frozen=True)

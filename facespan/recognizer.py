@@ -18,10 +18,11 @@ from edge.errors import FrameError, UsageError
 from edge.finding.face import TEMPLATE, Face
 from edge.gallery.names import clean_name
 from edge.gallery.records import Person
+from edge.liveness.passive import Liveness
 from edge.model import Model
 from edge.picture import Picture
 from edge.results import Enrolment, Track
-from edge.tracking.tracker import Tracker
+from edge.tracking.tracker import Scene, Tracker
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.home import default_home
 from firmware_host.packs import open_pack
@@ -34,7 +35,8 @@ class Recognizer:
     Frames are BGR or grey uint8 arrays. Threads may share one recogniser, and take turns. Changes
     that other processes make to the home apply from the next frame.
 
-    `stranger_rate` is the share of strangers' visits that may be given a name.
+    `stranger_rate` is the share of strangers' visits that may be given a name. `liveness` turns
+    on the passive check, which fills in `Track.live` and takes the name from a spoof.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Recognizer:
         *,
         pack: str | os.PathLike[str] | None = None,
         stranger_rate: float = 1e-3,
+        liveness: bool = False,
     ) -> None:
         low, high = limits.MIN_STRANGER_RATE, limits.MAX_STRANGER_RATE
         if not low <= stranger_rate <= high:
@@ -50,6 +53,7 @@ class Recognizer:
         home = default_home() if home is None else Path(home)
         self._pack = open_pack(home, pack)
         self._model = Model(self._pack)
+        self._liveness = Liveness() if liveness else None
         self._gallery = AuditedGallery(home)
         self._snapshots = Snapshots(self._model, self._gallery, stranger_rate)
         self._trackers: dict[str, Tracker] = {}
@@ -70,6 +74,11 @@ class Recognizer:
 
     def process(self, frame: np.ndarray, captured_s: float, *, camera: str = "") -> list[Track]:
         """The faces in a frame. `captured_s` is on any steady clock; a long gap ends tracks."""
+        with self._turn:
+            return self.observe(frame, captured_s, camera=camera).tracks(camera)
+
+    def observe(self, frame: np.ndarray, captured_s: float, *, camera: str = "") -> Scene:
+        """`process` with the evidence attached, for the door's rules. No part of the stable API."""
         if not isinstance(captured_s, Real) or not math.isfinite(captured_s):
             raise UsageError(f"captured_s must be a finite number of seconds, not {captured_s!r}")
         picture = Picture(frame)
@@ -79,7 +88,7 @@ class Recognizer:
                     raise UsageError(
                         f"at most {limits.MAX_SOURCES} cameras can be followed at once"
                     )
-                self._trackers[camera] = Tracker(self._model, camera, self._track_ids)
+                self._trackers[camera] = Tracker(self._model, self._track_ids, self._liveness)
             return self._trackers[camera].process(
                 picture, float(captured_s), self._snapshots.current()
             )

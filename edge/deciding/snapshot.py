@@ -1,5 +1,6 @@
 """Everyone enrolled at one moment, and the verdict on a set of views."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from edge.results import Reason
 CAUTION = 2
 NEAR_MISS = 30  # A score that this many times the rate would pass is worth more views.
 ENOUGH_VIEWS = 5
+CLEAR_LEAD = 1 / 3
+DOOR_VISIT_RATE, DOOR_COMPARISON_RATE = 1e-4, 1e-6
 
 
 class Verdict(NamedTuple):
@@ -35,7 +38,7 @@ class Snapshot:
         reused: "Snapshot | None" = None,
     ) -> None:
         """The constraints are relearnt from these people, or are those of `reused`."""
-        self.people, self.references = people, references
+        self.people, self.references, self.method = people, references, model.method
         self._constraints: np.ndarray = (
             reused._constraints if reused else model.method.relearnt(references)
         )
@@ -47,10 +50,16 @@ class Snapshot:
         self._first_level = self._level(self._comparison_rate)
         self._near_level = self._level(min(NEAR_MISS * self._comparison_rate, 0.5))
         self.supporting_level, self.alike_level = self._level(self._rate), self._level(ALIKE_RATE)
-        self._tie = self._level(1e-4) - self._level(3e-3)  # About one deviation.
+        self._deviation = self._level(1e-4) - self._level(3e-3)  # About one, of strangers' scores.
 
     def _level(self, rate: float) -> float:
         return self._calibration.level(self._learnt_from, rate)
+
+    def _is_tie(self, score: float, runner_up: float) -> bool:
+        if stretched(runner_up) >= self._first_level:  # Either would be named, if enrolled alone.
+            named_range = 1 - math.tanh(self._first_level)
+            return math.sqrt(score) - math.sqrt(runner_up) < CLEAR_LEAD * named_range
+        return stretched(score) - stretched(runner_up) < self._deviation
 
     def person(self, person_id: int) -> Person | None:
         place = self._places.get(person_id)
@@ -72,9 +81,24 @@ class Snapshot:
         if (level := stretched(score)) < needed:
             hopeful = level >= self._near_level and tries < ENOUGH_VIEWS
             return Verdict(None, score, Reason.NEED_MORE_VIEWS if hopeful else Reason.UNKNOWN)
-        if runner_up >= 0 and level - stretched(runner_up_score) < self._tie:
+        if runner_up >= 0 and self._is_tie(score, runner_up_score):
             return Verdict(None, score, Reason.AMBIGUOUS)
         return Verdict(self.people[best], score, Reason.MATCH)
+
+    def proves(
+        self, person_id: int, basis: np.ndarray, newest: np.ndarray, tries: int, *, alone: bool
+    ) -> bool:
+        """Whether a set is this person at the door's level. A card's holder is matched `alone`."""
+        if person_id not in self._places:
+            return False
+        scores, place = self._matcher.scores(basis), self._places[person_id]
+        rate = min(DOOR_VISIT_RATE / (1 if alone else len(scores)), DOOR_COMPARISON_RATE)
+        score, scores[place] = float(scores[place]), 0
+        return (
+            stretched(score) >= self._level(rate / CAUTION / (1 + tries // WINDOW))
+            and (alone or not self._is_tie(score, float(scores.max())))
+            and self.level_with(person_id, newest) >= self._level(DOOR_VISIT_RATE)
+        )
 
     def someone_else(self, basis: np.ndarray, than: Person | None) -> Person | None:
         """Another enrolled person whom this subspace would be named as."""

@@ -105,7 +105,7 @@ class Face:
         """The nose tip's offset from where a frontal face has it, in eye spans.
 
         The real part grows as the head turns to the image's right, by about 0.1 each 15 degrees
-        up to 45. The imaginary part grows as it looks down.
+        up to 45. The imaginary part is too noisy to give the pitch.
         """
         step, origin = self.placement
         return complex((self.points[NOSE] - origin) / step - TEMPLATE[NOSE]) / EYE_SPAN

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from edge.deciding.snapshot import Snapshot
 from edge.finding.face import Face
 from edge.finding.finder import overlaps
 from edge.limits import MAX_FACES, TRACK_MEMORY_S
+from edge.liveness.passive import Liveness
 from edge.model import Model, View
 from edge.picture import Picture
 from edge.quality import PROMPTS, TO_RECOGNISE, Glance
@@ -17,21 +19,33 @@ SEARCH_EVERY_S = 0.4  # For newcomers, while everyone known is still followed.
 SAME_SPOT = 0.7  # In face widths.
 
 
+class Scene(NamedTuple):
+    """One frame, the visits in view, and the gallery that they were judged against."""
+
+    picture: Picture
+    visits: list[Visit]
+    snapshot: Snapshot
+
+    def tracks(self, camera: str) -> list[Track]:
+        return [visit.track(camera) for visit in self.visits]
+
+
 class Tracker:
-    def __init__(self, model: Model, camera: str, track_ids: Iterator[int]) -> None:
-        self._model, self._camera, self._track_ids = model, camera, track_ids
+    def __init__(self, model: Model, track_ids: Iterator[int], liveness: Liveness | None) -> None:
+        self._model, self._track_ids, self._liveness = model, track_ids, liveness
         self._in_view: list[Visit] = []
         self._recent: list[Visit] = []  # Including those in view.
         self._searched_s = self.captured_s = -math.inf
 
-    def process(self, picture: Picture, captured_s: float, snapshot: Snapshot) -> list[Track]:
+    def process(self, picture: Picture, captured_s: float, snapshot: Snapshot) -> Scene:
         # Time that runs backwards belongs to another clip.
         self._recent = [v for v in self._recent if 0 <= captured_s - v.seen_s < TRACK_MEMORY_S]
         self.captured_s = captured_s
         followed, newcomers = self._find(picture)
         self._in_view = []
-        strays = [(face, Glance(picture, face), None) for face in newcomers]
-        unplaced: list[tuple[Face, Glance, View | None]] = list(strays)
+        unplaced = [
+            (face, Glance(picture, face), self._model.view(picture, face)) for face in newcomers
+        ]
         for visit, face in followed:
             glance = Glance(picture, face)
             if visit.needs_look(glance, snapshot, captured_s):
@@ -40,14 +54,16 @@ class Tracker:
                     unplaced.append((face, glance, view))
                     continue
                 visit.add(view, glance, fault, snapshot, captured_s)
-            self._see(visit, face)
-        for face, glance, taken in unplaced:
-            view, fault = taken or self._model.view(picture, face), glance.fault(TO_RECOGNISE)
+            visit.see(picture, face, captured_s)
+            self._in_view.append(visit)
+        for face, glance, view in unplaced:
+            fault = glance.fault(TO_RECOGNISE)
             visit = self._visit_for(face, view, fault is None, snapshot)
             visit.add(view, glance, fault, snapshot, captured_s)
-            self._see(visit, face)
+            visit.see(picture, face, captured_s)
+            self._in_view.append(visit)
         self._recent = sorted(self._recent, key=lambda visit: -visit.seen_s)[: 2 * MAX_FACES]
-        return [self._report(visit) for visit in sorted(self._in_view, key=lambda v: v.id)]
+        return Scene(picture, sorted(self._in_view, key=lambda visit: visit.id), snapshot)
 
     def _find(self, picture: Picture) -> tuple[list[tuple[Visit, Face]], list[Face]]:
         """The faces that are still near where they were, and new ones."""
@@ -74,7 +90,10 @@ class Tracker:
         ]
         if fitting:
             return max(fitting, key=lambda visit: visit.link(view))
-        self._recent.append(Visit(next(self._track_ids), self._model, face, self.captured_s))
+        evidence = self._liveness.new_evidence() if self._liveness else None
+        self._recent.append(
+            Visit(next(self._track_ids), self._model, face, self.captured_s, evidence)
+        )
         return self._recent[-1]
 
     @staticmethod
@@ -82,13 +101,3 @@ class Tracker:
         """A face too poor to judge cannot be matched by looks, so its place has to do."""
         poor = visit.verdict.reason in PROMPTS and visit.verdict.reason != Reason.NEED_MORE_VIEWS
         return poor and visit.face.placement.distance(face.placement) < SAME_SPOT
-
-    def _see(self, visit: Visit, face: Face) -> None:
-        visit.face, visit.seen_s, visit.frames = face, self.captured_s, visit.frames + 1
-        self._in_view.append(visit)
-
-    def _report(self, visit: Visit) -> Track:
-        person, score, reason = visit.verdict
-        name, prompt = person.name if person else None, PROMPTS.get(reason)
-        box = visit.face.box
-        return Track(visit.id, name, score, reason.value, box, visit.frames, prompt, self._camera)

@@ -7,20 +7,25 @@ import numpy as np
 from edge.deciding.method import unit
 from edge.deciding.snapshot import Snapshot, Verdict
 from edge.finding.face import Face
+from edge.liveness.passive import Evidence
 from edge.model import Model, View
-from edge.quality import Glance
-from edge.results import Reason
+from edge.picture import Picture
+from edge.quality import PROMPTS, Glance
+from edge.results import Reason, Track
 
 SAME_PICTURE = 0.97  # Thumbnails this alike hold no new view,
 LOOK_EVERY_S = 0.5  # though one is taken this often anyway.
 
 
 class Visit:
-    def __init__(self, track_id: int, model: Model, face: Face, captured_s: float) -> None:
+    def __init__(
+        self, track_id: int, model: Model, face: Face, captured_s: float, liveness: Evidence | None
+    ) -> None:
         self.id, self.face, self.seen_s = track_id, face, captured_s
         self.frames = 0
         self.verdict = Verdict(None, 0.0, Reason.NEED_MORE_VIEWS)
-        self._model = model
+        self.view: View | None = None  # The newest, unless it was too poor to use.
+        self._model, self._liveness = model, liveness
         self._set = model.method.new_input()
         self._tries = 0
         self._unbroken = 0  # The latest views in the set that are surely of one person.
@@ -28,6 +33,32 @@ class Visit:
         self._last: tuple[View, Glance] | None = None
         self._looked_s = -math.inf
         self._judged_by: Snapshot | None = None
+
+    @property
+    def live(self) -> bool | None:
+        return self._liveness.live if self._liveness else None
+
+    def see(self, picture: Picture, face: Face, captured_s: float) -> None:
+        self.face, self.seen_s, self.frames = face, captured_s, self.frames + 1
+        if self._liveness:
+            self._liveness.add(picture, face, captured_s)
+
+    def track(self, camera: str) -> Track:
+        person, score, reason = self.verdict
+        if self.live is False:  # A photo of someone is not that person.
+            person, reason = None, Reason.SPOOF
+        name, prompt = person.name if person else None, PROMPTS.get(reason)
+        return Track(
+            self.id,
+            name,
+            score,
+            reason.value,
+            self.face.box,
+            self.frames,
+            prompt,
+            camera,
+            self.live,
+        )
 
     def needs_look(self, glance: Glance, snapshot: Snapshot, captured_s: float) -> bool:
         return (
@@ -65,6 +96,7 @@ class Visit:
         if self.link(view) < self._model.unchanged:
             self._unbroken = 0
         self._last, self._looked_s, self._judged_by = (view, glance), captured_s, snapshot
+        self.view = None if fault else view
         held = self.verdict.person and snapshot.person(self.verdict.person.id)
         if fault is not None:
             score = self.verdict.score

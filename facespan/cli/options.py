@@ -63,10 +63,13 @@ def add_seconds(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def open_recognizer(args: argparse.Namespace) -> Recognizer:
+def open_recognizer(args: argparse.Namespace, *, liveness: bool = False) -> Recognizer:
     from facespan.recognizer import Recognizer
 
     rate = getattr(args, "stranger_rate", None)
     return Recognizer(
-        args.home, pack=args.pack, **({} if rate is None else {"stranger_rate": rate})
+        args.home,
+        pack=args.pack,
+        liveness=liveness,
+        **({} if rate is None else {"stranger_rate": rate}),
     )

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterable, Mapping
 from typing import TextIO, TypeVar
 
@@ -37,6 +38,12 @@ class Output:
         """A refused source. `blanks` keeps its record the same shape as the others."""
         cause = str(error) if isinstance(error, SourceError) else f"{source}: {error}"
         self.refusal({"source": source, **blanks, "reason": "unreadable", "message": cause}, cause)
+
+    def timed(self, record: dict[str, object], text: str) -> None:
+        """A result that says when it happened."""
+        now = time.localtime()
+        stamped = {**record, "time": time.strftime("%Y-%m-%dT%H:%M:%S%z", now)}
+        self.result(stamped, f"{time.strftime('%H:%M:%S', now)} {text}")
 
     def text(self, text: str) -> None:
         """A heading or hint among the plain results, left out under `--json`."""

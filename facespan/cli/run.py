@@ -1,4 +1,4 @@
-"""Watch cameras, and tell a controller who is there.
+"""Watch cameras and tell a controller who is there, or keep a door.
 
 Reports each face when it appears, when its verdict changes and when it leaves. A file plays in real
 time, and the command ends with it. Ctrl-C or SIGTERM stops it.
@@ -10,16 +10,16 @@ import argparse
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from edge import limits
 from edge.errors import UsageError
-from facespan.cli import options
+from facespan.cli import door, options
 from facespan.cli.output import DONE, Output
 from facespan.cli.records import track_record, verdict_text
+from firmware_host.home import default_home
 
 if TYPE_CHECKING:
     from firmware_host.reporting import Sighting
@@ -42,51 +42,62 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the port's speed (default: %(default)s)",
     )
     parser.add_argument(
-        "--mode", choices=["watch"], default="watch", help="watch reports, and never grants"
+        "--mode",
+        choices=["watch", "door"],
+        default="watch",
+        help="watch, the default, reports and never grants",
     )
     options.add_fps(parser)
     options.add_stranger_rate(parser)
     options.add_pack(parser)
+    door.add_arguments(parser)
 
 
 def run(args: argparse.Namespace, output: Output) -> int:
     if len(args.sources) > limits.MAX_SOURCES:
         raise UsageError(f"at most {limits.MAX_SOURCES} sources can be watched at once")
+    door_settings = door.settings(args)
     # Compiling cannot be interrupted politely, and until it ends there is nothing to finish.
     with _on_stop_signal(lambda: os._exit(DONE)), ExitStack() as stack:
         from firmware_host.links.serial_link import SerialLink
         from firmware_host.reporting import Reporter, SerialReporter
         from firmware_host.sources.source import open_source
-        from firmware_host.watch import watch
+        from firmware_host.watch import Process, watch
 
         sources = {str(n): open_source(text, args.fps) for n, text in enumerate(args.sources, 1)}
         labels = {camera: source.label for camera, source in sources.items()}
         reporters = [Reporter(lambda sighting: _show(sighting, labels, output))]
         stop = threading.Event()
-        if args.serial is not None:
+        if args.serial is not None and door_settings is None:
             # First, so that a slow terminal cannot hold up the controller's line.
             link = stack.enter_context(SerialLink(args.serial, args.baud))
             reporters.insert(0, SerialReporter(link))
-        recognizer = stack.enter_context(options.open_recognizer(args))
+        recognizer = stack.enter_context(
+            options.open_recognizer(args, liveness=door_settings is not None)
+        )
         recognizer.warm_up()
+        process: Process = recognizer.process
+        if door_settings is not None:
+            process = door.keep(
+                door_settings, args.home or default_home(), recognizer, args, output, stack
+            )
         with _on_stop_signal(stop.set), stack.pop_all():
             ready = f"ready: watching {', '.join(labels.values())}"
-            watch(sources, recognizer.process, reporters, stop, lambda: output.note(ready))
+            watch(sources, process, reporters, stop, lambda: output.note(ready))
     return DONE
 
 
 def _show(sighting: Sighting, labels: dict[str, str], output: Output) -> None:
-    track, now = sighting.track, time.localtime()
+    track = sighting.track
     record = {
         "event": sighting.event,
-        "time": time.strftime("%Y-%m-%dT%H:%M:%S%z", now),
         "source": labels[track.camera],
         "camera": track.camera,
         **track_record(track),
     }
     where = f"camera {track.camera}, " if len(labels) > 1 else ""
     what = verdict_text(track) if sighting.event == "face" else f"{track.name or 'the face'} left"
-    output.result(record, f"{time.strftime('%H:%M:%S', now)} {where}track {track.id}: {what}")
+    output.timed(record, f"{where}track {track.id}: {what}")
 
 
 @contextmanager

@@ -1,0 +1,115 @@
+"""One try at the door by one followed face: is this who it seems, in person?"""
+
+from random import Random
+from typing import NamedTuple
+
+from edge.deciding.method import Method
+from edge.door.approach import faces_camera, is_crowded
+from edge.door.challenge import Challenge
+from edge.door.lockout import Lockout
+from edge.door.messages import Signal
+from edge.door.settings import DoorSettings, Proof
+from edge.gallery.records import Person
+from edge.liveness.solid import Turning
+from edge.model import View
+from edge.results import Reason
+from edge.tracking.tracker import Scene
+from edge.tracking.visit import Visit
+
+PATIENCE_S = 3.0  # For a name, and then for the passive check.
+CARD_PATIENCE_S = 8.0
+AFTER_CHALLENGE_S = 1.5
+
+
+class Finding(NamedTuple):
+    proven: bool
+    reason: str
+
+
+class Attempt:
+    """Only views taken during the attempt count, so a face shown earlier proves nothing."""
+
+    def __init__(
+        self, visit: Visit, method: Method, settings: DoorSettings, lockout: Lockout, random: Random
+    ) -> None:
+        self.visit, self.signal, self.score = visit, Signal.LOOK, 0.0
+        self.person: Person | None = None
+        self._settings, self._lockout, self._random = settings, lockout, random
+        self._since_s = self.seen_s = visit.seen_s
+        self._views, self._tries = method.new_input(), 0
+        self._last_view: View | None = None
+        self._challenge: Challenge | None = None
+        self._turning = Turning()
+
+    @property
+    def challenged(self) -> bool:
+        return self._challenge is not None
+
+    def see(self, scene: Scene, holder: Person | None) -> Finding | None:
+        """None while undecided. `holder` is whose card or PIN was just given."""
+        visit, self.seen_s = self.visit, self.visit.seen_s
+        if visit.view is not None and visit.view is not self._last_view:
+            self._views.add(visit.view.vector)
+            self._last_view, self._tries = visit.view, self._tries + 1
+        self.score = visit.verdict.score
+        if self.challenged and not _same(self.person, visit.verdict.person):
+            return Finding(False, "changed_person")
+        self.person = holder or visit.verdict.person
+        if visit.live is False:
+            return Finding(False, Reason.SPOOF)
+        if is_crowded(scene, visit):
+            doubt = Finding(False, Reason.SEVERAL_FACES)
+            return doubt if self.challenged else self._after(PATIENCE_S, doubt)
+        if holder is not None:
+            return self._verify(scene, holder, "card", PATIENCE_S)
+        if self._settings.proof == Proof.CARD:
+            self.signal = Signal.SHOW_CARD
+            return self._after(CARD_PATIENCE_S, Finding(False, "card_needed"))
+        if self.person is None:
+            return self._after(PATIENCE_S, Finding(False, visit.verdict.reason))
+        if self._settings.proof == Proof.PASSIVE:
+            return self._verify(scene, self.person, "passive", PATIENCE_S)
+        return self._run_challenge(scene, self.person)
+
+    def _after(self, patience_s: float, finding: Finding) -> Finding | None:
+        return finding if self.visit.seen_s - self._since_s > patience_s else None
+
+    def _run_challenge(self, scene: Scene, person: Person) -> Finding | None:
+        face, now_s = self.visit.face, self.visit.seen_s
+        turn = -face.turn.real if self._settings.mirrored else face.turn.real
+        if self._challenge is None:
+            if not faces_camera(self.visit):
+                return self._after(PATIENCE_S, Finding(False, Reason.TURNED_AWAY))
+            moves = self._lockout.begin_challenge(person.id, now_s)
+            self._challenge = Challenge(self._random, turn, now_s, moves)
+        self._turning.add(scene.picture, face)
+        if not self._challenge.passed:
+            self._challenge.see(turn, now_s)
+            self.signal, self._since_s = self._challenge.prompt, now_s
+        if self._challenge.failure:
+            return Finding(False, self._challenge.failure)
+        if not self._challenge.passed:
+            return None
+        self.signal = Signal.LOOK
+        if not self._turning.solid:
+            return self._after(AFTER_CHALLENGE_S, Finding(False, "not_solid"))
+        return self._verify(scene, person, "challenge", AFTER_CHALLENGE_S)
+
+    def _verify(
+        self, scene: Scene, person: Person, proof: str, patience_s: float
+    ) -> Finding | None:
+        """The door's stricter match, of the set and of the newest view, and the passive check."""
+        snapshot, view, alone = scene.snapshot, self.visit.view, proof == "card"
+        if view is None or not snapshot.proves(
+            person.id, self._views.basis, view.vector, self._tries, alone=alone
+        ):
+            return self._after(
+                patience_s, Finding(False, "not_card_holder" if alone else "not_sure_enough")
+            )
+        if self.visit.live is not True:
+            return self._after(patience_s, Finding(False, Reason.LIVENESS_UNPROVEN))
+        return Finding(True, proof)
+
+
+def _same(first: Person | None, second: Person | None) -> bool:
+    return first is not None and second is not None and first.id == second.id

@@ -1,0 +1,84 @@
+"""Door mode: joins the door's rules to the gallery, the links and the audit log."""
+
+import queue
+import time
+from collections.abc import Callable
+from random import SystemRandom
+from typing import Protocol
+
+from edge.door.door import Decision, Door
+from edge.door.messages import Grant, Happening, LinkEvent, Signal
+from edge.door.settings import DoorSettings
+from edge.gallery.gallery import Gallery
+from edge.gallery.records import Person
+from edge.limits import GRANT_LIFE_S
+from edge.tracking.tracker import Scene
+from firmware_host.audit.log import AuditLog
+
+
+class Links(Protocol):
+    @property
+    def tampered(self) -> bool: ...
+    def grant(self, grant: Grant) -> None: ...
+    def show(self, signal: Signal) -> None: ...
+
+
+class Doorkeeper:
+    """`hear` may be called from any thread, and `see` from one."""
+
+    def __init__(
+        self,
+        settings: DoorSettings,
+        gallery: Gallery,
+        log: AuditLog,
+        tell: Callable[[Decision | LinkEvent], None],
+        now_s: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._gallery, self._log, self._tell, self._now_s = gallery, log, tell, now_s
+        self._door = Door(settings, self._objection, SystemRandom())
+        self._events: queue.SimpleQueue[LinkEvent] = queue.SimpleQueue()
+        self._tampered = False
+
+    def hear(self, event: LinkEvent) -> None:
+        self._log.event(event)
+        self._events.put(event)
+        if event.happening == Happening.TAMPER:
+            self._tampered = True
+            self._gallery.hold_grants(
+                "tamper"
+            )  # Stored, so that a restart does not rearm the door.
+
+    def see(self, scene: Scene, captured_s: float, links: Links) -> None:
+        self._tampered |= links.tampered
+        events = [self._events.get() for _ in range(self._events.qsize())]
+        decisions = [decision for event in events for decision in self._react(event)]
+        decisions += self._door.see(scene, captured_s)
+        for decision in decisions:
+            self._carry_out(decision, links)
+        links.show(self._door.signal(self._now_s()))
+        news: list[Decision | LinkEvent] = [*events, *decisions]
+        for item in news:  # Last, since a terminal can be slow.
+            self._tell(item)
+
+    def _react(self, event: LinkEvent) -> list[Decision]:
+        if token := event.card or event.pin:
+            if event.happening in (Happening.CARD_READ, Happening.PIN_ENTERED):
+                return self._door.present(self._gallery.holder(token), event.at_s)
+        elif event.happening == Happening.GRANT_DROPPED and event.grant:
+            self._door.unserved(event.grant.person_id, event.at_s)
+        return []
+
+    def _objection(self, person: Person) -> str | None:
+        if self._tampered:
+            return "grants_held"
+        if self._log.fault:
+            return "log_unwritable"
+        return self._gallery.rights(person.id).refusal(self._log.clock.now())
+
+    def _carry_out(self, decision: Decision, links: Links) -> None:
+        person_id = decision.person.id if decision.person else None
+        kind = "allowed" if decision.allowed else "refused"
+        self._log.record(kind, decision.reason, person_id=person_id, score=decision.score)
+        if decision.allowed and person_id is not None:
+            card = self._gallery.rights(person_id).card
+            links.grant(Grant(person_id, card, decision.at_s + GRANT_LIFE_S))
