@@ -132,10 +132,9 @@ class OsdpLink(DoorLink):
             self._polled_s = time.monotonic()
             if self._card_in_reply:
                 self._card_reply, self._card_deadline_s = reply, self._deadline_s
-            elif reply != self._card_reply:
-                self._card_reply = b""
             # A panel that missed a reply repeats its poll, and libosdp then repeats the card.
-            if self._card_reply and (self.tampered or self._polled_s >= self._card_deadline_s):
+            stale = self.tampered or self._polled_s >= self._card_deadline_s
+            if stale and reply == self._card_reply:
                 raise LinkError("the panel asked for a card that had expired")
             if not port.offer(reply):
                 raise LinkError("the port takes no more bytes")

@@ -23,7 +23,7 @@ def install_key(
     """Returns once the controller has proved that it holds `key`: whether it reports tampering."""
     try:
         with closing(Port(path, baud)) as port:
-            controller = _Controller(port)
+            controller = Asker(port)
             _await_button(controller, path, time.monotonic() + timeout_s, ask_for_button)
             for _ in range(_CONFIRMING_TRIES):
                 controller.ask("KEY", key.hex().upper())
@@ -34,12 +34,14 @@ def install_key(
     raise LinkError(f"the controller on {path} did not confirm the new key; pair again")
 
 
-class _Controller:
+class Asker:
+    """Asks a controller one thing at a time, and waits for the answer."""
+
     def __init__(self, port: Port) -> None:
         self._port, self._decoder, self._counts = port, Decoder(), itertools.count()
 
     def ask(self, kind: str, *fields: str) -> Message | None:
-        return self._exchange(Message(kind, next(self._counts) % SEQUENCES, fields))
+        return self.exchange(Message(kind, next(self._counts) % SEQUENCES, fields))
 
     def state_under(self, key: bytes) -> Answer | None:
         challenge = secrets.token_hex(CHALLENGE_BYTES).upper()
@@ -47,12 +49,12 @@ class _Controller:
         if not ready or ready.kind != "READY" or not ready.fields:
             return None
         session, count = Session(key, challenge, ready.fields[0]), next(self._counts)
-        ack = self._exchange(session.seal("SHOW", count, 0, "idle"))
+        ack = self.exchange(session.seal("SHOW", count, 0, "idle"))
         if ack and ack.kind == "ACK" and session.verifies(ack, count):
             return Answer.parse(ack.fields)
         return None
 
-    def _exchange(self, request: Message) -> Message | None:
+    def exchange(self, request: Message) -> Message | None:
         deadline_s = time.monotonic() + _ANSWER_WAIT_S
         self._port.write(encode(request), deadline_s)
         while (left_s := deadline_s - time.monotonic()) > 0:
@@ -64,7 +66,7 @@ class _Controller:
 
 
 def _await_button(
-    controller: _Controller, path: str, deadline_s: float, ask_for_button: Callable[[], None]
+    controller: Asker, path: str, deadline_s: float, ask_for_button: Callable[[], None]
 ) -> None:
     """The key stays off the wire until a controller is about to take it."""
     asked = False

@@ -8,8 +8,10 @@ import pytest
 
 from edge import limits
 from edge.door.messages import Happening, Signal
+from firmware_host.links import serial_door
 from firmware_host.links.codec import Message, encode
 from firmware_host.links.keys import new_key
+from firmware_host.links.port import Port
 from tests.controller import wait_until
 from tests.links.tools import CARDS, Wire, opened
 from tests.uno import Pin
@@ -82,7 +84,7 @@ def test_a_replayed_grant_moves_nothing_even_across_a_reset(uno, wire):
     with opened(uno.home, serial=wire.path) as door:
         door.grant()
     recording = [m for m in wire.seen if m.kind in ("HELLO", "SHOW", "GRANT")]
-    for _ in range(2):
+    for resets in (1, 2):
         # The reset ends the first pulse, and winds the clock back to before the grant's deadline.
         uno.reset()
         greeted, answered = len(wire.of("READY")), len(wire.of("ACK"))
@@ -90,10 +92,9 @@ def test_a_replayed_grant_moves_nothing_even_across_a_reset(uno, wire):
             wire.to_controller(encode(message))
             time.sleep(0.02)
         wire.to_controller(encode(Message("PAIR", 9)))
-        wait_until(lambda: wire.seen[-1].kind == "PAIRING")
+        wait_until(lambda n=resets: len(wire.of("PAIRING")) == n)  # so it has read them all
         assert len(wire.of("READY")) > greeted
         assert len(wire.of("ACK")) <= answered + 1  # one may have been on its way
-        wire.seen.append(Message("END", 0))
     assert len(uno.rises(Pin.STRIKE)) == 1
     nonces = [ready.fields[0] for ready in wire.of("READY")]
     assert len(set(nonces)) == len(nonces)
@@ -163,6 +164,24 @@ def test_fc18_a_new_device_behind_the_same_name_gets_no_old_grant(uno, tmp_path)
             assert door.grant().happening == Happening.UNLOCKED
 
 
+def test_fc18_the_old_handle_closes_and_retries_back_off(uno, controller, monkeypatch):
+    def port(*args):
+        tries_s.append(time.monotonic())
+        ports.append(Port(*args))
+        return ports[-1]
+
+    tries_s, ports = [], []
+    monkeypatch.setattr(serial_door, "Port", port)
+    with opened(uno.home, serial=controller.path, wait=False) as door:
+        controller.unplug()
+        wait_until(lambda: len(tries_s) >= 4)
+        with pytest.raises(OSError, match="not open"):
+            ports[0].fileno()
+        assert tries_s[3] - tries_s[2] >= 0.4
+        assert sum("no such device" in event.detail for event in door.events) == 1
+        controller.plug_in()
+
+
 def test_fc19_noise_and_watch_lines_disturb_neither_end(uno, door, wire):
     noise = random.Random(19).randbytes(4096) + b"$" + b"x" * 500
     watch_line = encode(Message("FACE", 1, ("1", "7", "match", "0.9", "*" * limits.MAX_NAME_BYTES)))
@@ -196,7 +215,8 @@ def test_fc17_fc20_a_reset_mid_exchange_loses_the_grant_and_not_the_link(uno, do
     door.expect(Happening.EXIT_BUTTON)
     wire.lose(lambda message: message.kind == "GRANT")
     door.send_grant()
-    assert "under way" in (door.send_grant() or door.expect(Happening.GRANT_DROPPED)).detail
+    door.send_grant()
+    door.expect(Happening.GRANT_DROPPED, "under way")
     uno.reset()
     wire.lose(lambda _: False)
     door.expect(Happening.LINK_UP, count=2)
@@ -278,6 +298,17 @@ def test_the_exit_button_and_the_contact_work_without_the_host(uno):
     uno.skip(1)
     assert uno.pulses_s(Pin.STRIKE) == [pytest.approx(3, abs=0.05)]
     assert not uno.level(Pin.STRIKE)
+
+
+def test_with_no_host_the_newest_sixteen_events_are_kept_and_no_card(uno):
+    for closed in [False, True] * 6:
+        uno.switch(Pin.CONTACT, closed)
+    uno.swipe(CARDS[0])
+    uno.press(Pin.EXIT)
+    with opened(uno.home, serial=uno.path) as door:
+        door.expect(Happening.EXIT_BUTTON)
+    names = ["link_up", *["door_opened", "door_forced", "door_closed"] * 5, "exit_button"]
+    assert [event.happening for event in door.events] == names
 
 
 def test_grants_cannot_keep_the_strike_on(uno, door):

@@ -1,0 +1,119 @@
+import threading
+import time
+
+import pytest
+from gpiozero.pins.mock import MockPin
+
+from edge import limits
+from edge.door.messages import Grant, Happening, Signal
+from edge.errors import LinkError
+from firmware_host.links.blinking import STEP_S, lit_by
+from firmware_host.links.keys import new_key
+from firmware_host.links.opening import LinkSettings, open_links
+from tests.controller import wait_until
+from tests.links.tools import opened
+from tests.uno import Pin
+
+RELAY = {"relay": 17}
+
+
+class Loop(MockPin):
+    """A switch to ground, which wins over the pull-up."""
+
+    closed = True
+
+    def _get_state(self):
+        return not self.closed
+
+
+def pulses(pin):
+    return sum(bool(state.state) for state in pin.states)
+
+
+def test_fc15_no_pulse_at_start_or_stop_and_one_for_a_grant(pins, tmp_path):
+    relay = pins.pin(17)
+    with opened(tmp_path, gpio=RELAY, unlock_s=0.1) as door:
+        assert "expired" in door.grant(-1).detail
+        assert pulses(relay) == 0
+        assert door.grant().happening == Happening.UNLOCKED
+        wait_until(lambda: not relay.state)
+    with opened(tmp_path, gpio=RELAY):
+        pass
+    assert pulses(relay) == 1
+
+
+def test_stopping_locks_the_door(pins, tmp_path):
+    with opened(tmp_path, gpio=RELAY, unlock_s=30) as door:
+        door.grant()
+        assert pins.pin(17).state
+    assert not pins.pin(17).state
+
+
+def test_a_stuck_or_failing_listener_does_not_keep_the_relay_on(pins, tmp_path, caplog):
+    released = threading.Event()
+
+    def report(event):
+        released.wait()
+        raise ValueError("no")
+
+    with open_links(tmp_path, LinkSettings(gpio=RELAY, unlock_s=0.1), report) as links:
+        wait_until(lambda: links.up)
+        links.grant(Grant(1, None, time.monotonic() + 5))
+        wait_until(lambda: pulses(pins.pin(17)) and not pins.pin(17).state)
+        released.set()
+    assert "unlocked was not handled" in caplog.text
+
+
+def test_grants_cannot_keep_the_relay_on(pins, tmp_path):
+    with opened(tmp_path, gpio=RELAY, unlock_s=limits.MAX_UNLOCK_S) as door:
+        assert door.grant().happening == Happening.UNLOCKED
+        assert "too long" in door.grant().detail
+
+
+def test_tamper_outlasts_the_lid_and_a_restart(pins, tmp_path):
+    loop, parts = pins.pin(27, pin_class=Loop), {**RELAY, "tamper": 27}
+    with opened(tmp_path, gpio=parts) as door:
+        loop.closed = False
+        assert "tamper" in door.grant().detail
+        door.expect(Happening.TAMPER)
+        loop.closed = True
+        assert "tamper" in door.grant().detail
+    with opened(tmp_path, gpio=parts) as door:
+        assert "tamper" in door.grant().detail
+    assert pulses(pins.pin(17)) == 0
+    (tmp_path / "tampered").unlink()
+    with opened(tmp_path, gpio=parts) as door:
+        assert door.grant().happening == Happening.UNLOCKED
+
+
+def test_the_relay_waits_for_a_controller_whose_tamper_input_is_unknown(pins, controller, tmp_path):
+    with new_key(tmp_path, "serial"):
+        pass
+    with opened(tmp_path, gpio=RELAY, serial=controller.path, wait=False) as door:
+        door.expect(Happening.LINK_UP)
+        assert door.grant().detail == "the serial link is down"
+    assert pulses(pins.pin(17)) == 0
+
+
+def test_a_pin_in_use_is_named_and_the_others_are_let_go(pins, tmp_path):
+    with opened(tmp_path, gpio=RELAY):
+        busy = pytest.raises(LinkError, match=r"GPIO17 \(left\)")
+        with busy, opened(tmp_path, gpio={"relay": 18, "left": 17}):
+            pass
+        with opened(tmp_path, gpio={"relay": 18}) as door:
+            assert door.grant().happening == Happening.UNLOCKED
+
+
+def test_the_controller_shows_each_signal_as_the_boxs_own_pins_do(uno):
+    lamps = Pin.LEFT, Pin.RIGHT, Pin.GREEN, Pin.RED, Pin.BUZZER
+    for signal in set(Signal) - {Signal.IDLE}:
+        uno.reset()
+        uno.edges.clear()
+        with opened(uno.home, serial=uno.path) as door:
+            door.links.show(signal)
+            wait_until(lambda: uno.edges)
+        uno.skip(1.3)
+        for after_s in [(step + 0.5) * STEP_S for step in range(12)]:
+            levels = {e.pin: e.level for e in uno.edges if e.at_s < uno.edges[0].at_s + after_s}
+            lit = {pin.name.lower() for pin in lamps if levels.get(pin)}
+            assert lit == lit_by(signal, after_s), (signal, after_s)
