@@ -26,6 +26,8 @@ PORTRAIT = Placement.square(CENTRE, 3 * WIDTH, SIDE)
 # A folder of assorted people holds few look-alikes. With MobileFaceNet, FairFace's groups of one
 # gender and race reach levels 1.07 to 1.18 times those of 200 or 600 people taken at random.
 LOOK_ALIKE_MARGIN = 1.2
+# Nor does it hold the rare pairs that outrun a normal tail. MobileFaceNet's prior measures 1.18.
+RARE_PAIR_MARGIN = 1.18
 CHECKED_RATE, LEAST_NAMED = 1e-5, 0.5  # A model must pass this much to be worth a pack.
 REPLACED_ARRAYS = "features.", "matching.", "pattern."
 
@@ -82,7 +84,11 @@ def thresholds_from(
         )
     method = method_from([colour.visit[:1] for _, colour in people[::3]], rng)
     in_grey, in_colour = zip(*(p for at, p in enumerate(people) if at % 3), strict=True)
-    calibration = _for_look_alikes(calibrate(method, [[in_grey], [in_colour]]))
+    calibration = raised(
+        calibrate(method, [[in_grey], [in_colour]]),
+        visits=LOOK_ALIKE_MARGIN * RARE_PAIR_MARGIN,
+        views=LOOK_ALIKE_MARGIN,
+    )
     _require_recognition(method, calibration, in_colour)
     return Thresholds(method, calibration, len(in_colour))
 
@@ -98,12 +104,14 @@ def _portrait(finder: Finder, picture: Picture) -> np.ndarray | None:
     return square if square.ndim == 3 else np.dstack([square] * 3)
 
 
-def _for_look_alikes(calibration: Calibration) -> Calibration:
-    def raised(tail: Tail) -> Tail:
-        return Tail(LOOK_ALIKE_MARGIN * tail.centre, LOOK_ALIKE_MARGIN * tail.spread)
+def raised(calibration: Calibration, *, visits: float, views: float = 1.0) -> Calibration:
+    """With the levels of visits, and of single views, multiplied by these."""
 
-    visits = [[raised(tail) for tail in tails] for tails in calibration.visits]
-    return replace(calibration, visits=visits, views=raised(calibration.views))
+    def times(tail: Tail, factor: float) -> Tail:
+        return Tail(factor * tail.centre, factor * tail.spread)
+
+    tails = [[times(tail, visits) for tail in each] for each in calibration.visits]
+    return replace(calibration, visits=tails, views=times(calibration.views, views))
 
 
 def _require_recognition(method: Method, levels: Calibration, people: Iterable[Subject]) -> None:

@@ -49,13 +49,13 @@ def bust(seed: int) -> np.ndarray:
     shift_x, shift_y = cv2.split(_field("shape", weights, SHEET_SIZE))
     sheet = cv2.remap(sheet, GRID[0] - shift_x, GRID[1] - shift_y, cv2.INTER_CUBIC)
     sheet.flags.writeable = False
-    return np.asarray(sheet)
+    return sheet
 
 
 def _field(name: str, weights: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     mean, modes, steps = (model().array(f"{name}.{part}") for part in ("mean", "modes", "steps"))
     field = mean + np.tensordot((weights * steps).astype(np.float32), modes, 1)
-    return cv2.resize(field, size, interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.resize(field, size, interpolation=cv2.INTER_CUBIC))
 
 
 def _surroundings(rng: np.random.Generator, skin: np.ndarray) -> np.ndarray:
