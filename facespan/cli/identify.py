@@ -19,10 +19,16 @@ if TYPE_CHECKING:
     from facespan.recognizer import Recognizer
 
 _NOBODY = {"name": None, "score": 0.0, "frames": 0, "box": None, "track": None, "prompt": None}
+_LIVENESS_TEXTS = {True: "live", False: "a print or a screen", None: "not shown to be live"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help=options.SOURCE_HELP)
+    parser.add_argument(
+        "--liveness",
+        action="store_true",
+        help="also say whether each face is a person or a picture",
+    )
     options.add_seconds(parser)
     options.add_fps(parser)
     options.add_stranger_rate(parser)
@@ -31,24 +37,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, output: Output) -> int:
     status = DONE
-    with options.open_recognizer(args) as recognizer:
+    nobody = {**_NOBODY, "live": None} if args.liveness else _NOBODY
+    with options.open_recognizer(args, liveness=args.liveness) as recognizer:
         for text in output.progress(args.sources, "source"):
             label = hide_credentials(text)
             try:
                 tracks = _last_states(recognizer, text, args)
             except (SourceError, FrameError) as error:
-                output.unreadable(label, _NOBODY, error)
+                output.unreadable(label, nobody, error)
                 status = REFUSED
                 continue
             for track in tracks:
                 seen = f"{counted(track.frames, 'frame')} at x={track.box[0]:.0f}"
-                output.result(
-                    {"source": label, **track_record(track)},
-                    f"{label}: {verdict_text(track)}, {seen}",
-                )
+                record = {"source": label, **track_record(track)}
+                if args.liveness:
+                    record["live"], seen = track.live, f"{seen}, {_LIVENESS_TEXTS[track.live]}"
+                output.result(record, f"{label}: {verdict_text(track)}, {seen}")
             if not tracks:
                 output.result(
-                    {"source": label, **_NOBODY, "reason": "no_face"}, f"{label}: no face found"
+                    {"source": label, **nobody, "reason": "no_face"}, f"{label}: no face found"
                 )
     return status
 
