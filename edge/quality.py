@@ -21,7 +21,7 @@ class Standard(NamedTuple):
 
 
 TO_RECOGNISE = Standard(least_width=32, least_sharpness=0.06, most_turn=0.45, margin=0.06)
-TO_ENROL = Standard(least_width=48, least_sharpness=0.085, most_turn=0.4, margin=0.13)
+TO_ENROL = Standard(least_width=40, least_sharpness=0.085, most_turn=0.4, margin=0.13)
 DARKEST, BRIGHTEST, LEAST_SPREAD = 14, 245, 4
 
 PROMPTS = {

@@ -50,6 +50,7 @@ class Doorkeeper:
 
     def see(self, scene: Scene, captured_s: float, links: Links) -> None:
         self._tampered |= links.tampered
+        self._gallery.grants_held()  # Reads a changed roster now, and not in the deciding frame.
         events = [self._events.get() for _ in range(self._events.qsize())]
         decisions = [decision for event in events for decision in self._react(event)]
         decisions += self._door.see(scene, captured_s)

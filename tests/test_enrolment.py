@@ -41,7 +41,7 @@ def test_fc03_the_face_that_recurs_is_taken(box):
 
 
 def test_fc03_a_clear_bystander_is_not_taken_for_a_poor_subject(box):
-    photo = frame(Figure(ADA, x=75, width=44), Figure(BEN, x=225, width=70))
+    photo = frame(Figure(ADA, x=75, width=36), Figure(BEN, x=225, width=56))
     assert box.enroll("Ada", [photo] * 3).reason == "several_faces"
 
 

@@ -80,11 +80,13 @@ class Attempt:
         if self._challenge is None:
             if not faces_camera(self.visit):
                 return self._after(PATIENCE_S, Finding(False, Reason.TURNED_AWAY))
-            moves = self._lockout.begin_challenge(person.id, now_s)
-            self._challenge = Challenge(self._random, turn, now_s, moves)
+            steps = self._lockout.begin_challenge(person.id, now_s)
+            self._challenge = Challenge(self._random, turn, now_s, steps)
         self._turning.add(scene.picture, face)
         if not self._challenge.passed:
             self._challenge.see(turn, now_s)
+            if self._challenge.passed and not self._turning.solid:
+                self._challenge.extend()
             self.signal, self._since_s = self._challenge.prompt, now_s
         if self._challenge.failure:
             return Finding(False, self._challenge.failure)
@@ -106,7 +108,8 @@ class Attempt:
             return self._after(
                 patience_s, Finding(False, "not_card_holder" if alone else "not_sure_enough")
             )
-        if self.visit.live is not True:
+        # A solid head that followed the prompts is a better sign of life than the passive ones.
+        if self.visit.live is not True and proof != "challenge":
             return self._after(patience_s, Finding(False, Reason.LIVENESS_UNPROVEN))
         return Finding(True, proof)
 

@@ -3,11 +3,11 @@
 import math
 from collections import deque
 
-from edge.door.challenge import MOVES
+from edge.door.challenge import STEPS
 
 REFUSALS, WITHIN_S, LOCKOUT_S = 5, 120.0, 30.0
 FAILURES_REMEMBERED_S = 3600.0
-MOST_MOVES = 7
+MOST_STEPS = 8
 
 
 class Lockout:
@@ -29,11 +29,11 @@ class Lockout:
         return True
 
     def begin_challenge(self, person_id: int, now_s: float) -> int:
-        """How many moves to ask: one more for each challenge that this name has not passed."""
+        """How many steps to ask: one more for each challenge that this name has not passed."""
         count, last_s = self._failures.get(person_id, (0, now_s))
         count *= now_s - last_s < FAILURES_REMEMBERED_S
         self._failures[person_id] = count + 1, now_s
-        return min(MOVES + count, MOST_MOVES)
+        return min(STEPS + count, MOST_STEPS)
 
     def forgive(self, person_id: int) -> None:
         self._failures.pop(person_id, None)
