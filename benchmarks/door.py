@@ -50,9 +50,8 @@ def first_tries(box: facespan.Recognizer, data: Path) -> None:
             counts[tried(visitor, seed + 10_000)[0] == "challenge"] += 1
     times_s = np.array([at_s for reason, at_s in honest if reason == "challenge"])
     print(f"answering: {Counter(reason for reason, _ in honest)}; within 3 s {sum(times_s <= 3)}")
-    print(
-        f"arrival to grant: median {np.median(times_s):.1f} s, 95% {np.quantile(times_s, 0.95):.1f} s"
-    )
+    median_s, tail_s = np.quantile(times_s, [0.5, 0.95])
+    print(f"arrival to grant: median {median_s:.1f} s, 95% {tail_s:.1f} s")
     for kind, counts in others.items():
         print(f"{kind}: {counts[True]} of {counts.total()} granted")
 

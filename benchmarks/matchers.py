@@ -61,7 +61,7 @@ def matchers(model: Model, gallery: list[Sitter]) -> dict[str, Callable[[np.ndar
     means = np.array([unit(sitter.enrolled.mean(axis=0)) for sitter in gallery])
 
     def by_angles(matcher: Matcher) -> Callable[[np.ndarray], np.ndarray]:
-        return lambda visit: matcher.scores(input_of(model, visit))
+        return lambda visit: np.sqrt(matcher.scores(input_of(model, visit)))
 
     return {
         "Averaged": lambda visit: means @ unit(visit.mean(axis=0)),
@@ -81,7 +81,10 @@ def input_of(model: Model, visit: np.ndarray) -> np.ndarray:
 
 
 def compare(model: Model, sitters: list[Sitter], source: str) -> None:
-    """Genuine visits over the threshold that 1 in 1,000 same-source comparisons pass."""
+    """Genuine visits over the threshold that 1 in 1,000 same-source comparisons pass.
+
+    With that, how far the cosine of the visit at the lowest tenth lies above the threshold.
+    """
     rng, mates = np.random.default_rng(0), [s for s in sitters if s.source == source]
     others = [sitter for sitter in sitters if sitter.source != source]
     visits = [(s, visit) for s in mates for visit in s.visits or np.array_split(s.enrolled, 4)]
@@ -100,7 +103,9 @@ def compare(model: Model, sitters: list[Sitter], source: str) -> None:
                 elif sitter.visits:
                     genuine.append(scores[names.index(sitter.name)])
         passed = (np.array(genuine) > np.quantile(impostor, 0.999, axis=0)).sum(axis=0)
-        print(f"| {size} | {' | '.join(f'{count} of {len(genuine)}' for count in passed)} |")
+        leads = np.quantile(genuine, 0.1, axis=0) - np.quantile(impostor, 0.999, axis=0)
+        cells = (f"{n}/{len(genuine)}, {lead:+.2f}" for n, lead in zip(passed, leads, strict=True))
+        print(f"| {size} | {' | '.join(cells)} |")
 
 
 def decide(model: Model, sitters: list[Sitter], source: str) -> None:

@@ -71,7 +71,7 @@ class Doorkeeper:
 
     def _objection(self, person: Person) -> str | None:
         if self._tampered:
-            return "grants_held"
+            return "tampered"
         if self._log.fault:
             return "log_unwritable"
         return self._gallery.rights(person.id).refusal(self._log.clock.now())

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from edge.door.challenge import STEPS, SIDES, Challenge
+from edge.door.challenge import SIDES, STEPS, Challenge
 from edge.door.lockout import (
     FAILURES_REMEMBERED_S,
     LOCKOUT_S,
@@ -80,7 +80,7 @@ def test_a_looped_recording_of_a_passed_challenge_passes_under_1_in_50():
     for seed in range(3000):
         person = Person(TURNS, seed)
         assert outcome(person, seed) is None
-        pans = person.pans + [person.pan // 2 // 15 * 15, 0]
+        pans = [*person.pans, person.pan // 2 // 15 * 15, 0]
         start = Random(seed).choice([at for at, pan in enumerate(pans) if abs(pan) <= 15])
         passes += outcome(Recording(TURNS, pans, start), -seed - 9000) is None
     assert passes < 3000 / 50

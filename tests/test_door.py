@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import facespan
-from edge.door.door import Door
+from edge.door.door import TRIES_A_VISIT, Door
 from edge.door.lockout import REFUSALS
 from edge.door.messages import Signal
 from edge.door.settings import DoorSettings, Proof
@@ -93,7 +93,7 @@ def test_wrong_way_turns_never_grant(box, staff):
 
 
 @pytest.mark.parametrize("other", ["p02", "p08"])
-@pytest.mark.parametrize("swap_at", [2, 8, 15])
+@pytest.mark.parametrize("swap_at", [4, 9, 16])
 def test_a_swap_of_person_never_finishes_a_challenge(box, data, staff, other, swap_at):
     class Swapping(Person):
         def frame(self, signal, now_s):
@@ -141,8 +141,10 @@ def test_a_stranger_in_front_of_staff_opens_nothing(box, staff, stranger):
 
 def test_repeated_refusals_lock_the_door_for_a_while(box, staff, stranger):
     one = door()
-    reasons = [decision.reason for decision in watch(box, one, Person(stranger), 30)]
-    assert reasons == ["unknown"] * REFUSALS + ["locked_out"]
+    lingering = watch(box, one, Person(stranger), 17)
+    assert told(lingering) == [(False, "unknown", None)] * TRIES_A_VISIT
+    reasons = [decision.reason for decision in watch(box, one, Person(stranger), 10, 20)]
+    assert reasons == ["unknown"] * (REFUSALS - TRIES_A_VISIT) + ["locked_out"]
     assert one.signal(30) == Signal.LOCKED_OUT
     assert approach(box, one, Person(staff), 33) == []
     assert told(one.present(box.people()[0], 42)) == [(False, "locked_out", "p01")]
@@ -182,7 +184,7 @@ def test_a_card_lapses_and_does_not_help_a_photo(box, staff):
     one.present(holder, 0)
     assert not approach(box, one, Recording(staff, [0]))[0].allowed
     one.present(holder, 20)
-    assert approach(box, one, Recording(staff, SWEEP), 31, 5) == []
+    assert told(approach(box, one, Recording(staff, SWEEP), 31, 5)) == [(False, "no_face", "p01")]
 
 
 def test_fc12_one_frame_repeated_with_its_time_decides_nothing(box, staff):
@@ -204,3 +206,36 @@ def test_fc07_someone_removed_during_a_challenge_gets_no_grant(data, staff, tmp_
 def test_senseless_settings_are_refused(bad):
     with pytest.raises(UsageError):
         DoorSettings(**bad)
+
+
+@pytest.mark.parametrize("pan", [-45, 45])
+def test_someone_who_arrives_turning_gets_through(box, staff, pan):
+    visitor = Person(staff)
+    visitor.pan = pan
+    assert told(approach(box, door(), visitor)) == [(True, "challenge", "p01")]
+
+
+def test_a_missed_frame_does_not_end_a_challenge(box, staff):
+    class Blinking(Person):
+        def frame(self, signal, now_s):
+            image = super().frame(signal, now_s)
+            return image * 0 if 3 <= len(self.pans) - 1 <= 5 else image
+
+    assert told(approach(box, door(), Blinking(staff))) == [(True, "challenge", "p01")]
+
+
+def test_rights_that_begin_while_someone_waits_let_them_in(box, staff):
+    objections = ["not_allowed_now"]
+    one = Door(DoorSettings(), lambda _: objections[-1], Random(0))
+    assert not approach(box, one, Person(staff))[0].allowed
+    objections.append(None)
+    assert approach(box, one, Person(staff), 0.1)[0].allowed
+
+
+def test_dropping_a_challenge_by_showing_a_second_face_counts_as_a_refusal(box, staff, monkeypatch):
+    one, reasons = door(), []
+    crowded = lambda *_: one.signal(one._captured_s) in (Signal.TURN_LEFT, Signal.TURN_RIGHT)  # noqa: E731
+    monkeypatch.setattr("edge.door.attempt.is_crowded", crowded)
+    for start_s in range(0, 10 * REFUSALS, 10):
+        reasons += [decision.reason for decision in approach(box, one, Person(staff), start_s)]
+    assert reasons == ["several_faces"] * REFUSALS + ["locked_out"]

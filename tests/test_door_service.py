@@ -97,7 +97,7 @@ def test_tamper_holds_grants_across_a_restart(uno, shared):
     staff = staffed(uno.home, shared)
     uno.switch(Pin.TAMPER, closed=False)
     with kept_door(uno, Proof.PASSIVE) as show:
-        show(Recording(staff, SWEEP), heard("grants_held"))
+        show(Recording(staff, SWEEP), heard("tampered"))
     with Gallery(uno.home) as gallery:
         assert gallery.grants_held()
     assert uno.rises(Pin.STRIKE) == []
@@ -116,9 +116,10 @@ def test_the_command_grants_for_a_face_with_its_card_and_logs_it(uno, shared, tm
     with subprocess.Popen(
         command.command(uno.home, *words), stdout=subprocess.PIPE, text=True
     ) as service:
-        next(line for line in service.stdout if "p01" in line)
+        next(line for line in service.stdout if "link up" in line)
         uno.swipe(CARD)
-        assert "allowed: p01 (card)" in service.stdout.read()
+        assert "allowed: person 1 (card)" in (printed := service.stdout.read())
+        assert "p01" not in printed
     assert (service.returncode, len(uno.rises(Pin.STRIKE))) == (0, 1)
     kinds = [record["kind"] for record in command.facespan(uno.home, "log", "--json").records]
     assert {"card_read", "allowed", "unlocked"} <= set(kinds)

@@ -3,8 +3,11 @@ import numpy as np
 import pytest
 
 import facespan
+from benchmarks.data import frames_of
 from edge.enrolling import enrol, subject
 from edge.errors import FrameError
+from edge.model import Model
+from edge.packs.pack import Pack
 from edge.synthetic.scene import Figure
 from tests.people import ADA, BEN, CY, DEE, frame, take, visit
 
@@ -103,3 +106,26 @@ def test_one_frame_is_not_mistaken_for_its_rows(box):
     with pytest.raises(FrameError, match="in a list"):
         box.enroll("Ada", frame(ADA))
     assert box.enroll("Ada", np.array(take(ADA))).enrolled
+
+
+def test_fc03_a_chosen_face_is_not_outvoted_by_someone_seen_alone(box):
+    together = [beside(ADA, BEN, turn) for turn in (-10, 0, 10)]
+    assert box.enroll("Ada", together + visit(BEN, 7), face=1).reason == "different_person"
+    assert box.enroll("Ada", [*together, *take(ADA), frame(BEN)], face=1).enrolled
+    assert (name_of(box, ADA), name_of(box, BEN)) == ("Ada", None)
+
+
+def test_a_look_alike_joins_neither_a_take_nor_a_name(box, shared):
+    """Pairs before one camera who pass for one person by the tracker's loose level."""
+    model, people = Model(Pack.load()), sorted((shared / "data/essex").iterdir())[:60]
+    takes = [frames_of(person / "first") for person in people]
+    signatures = np.array(
+        [subject.sightings_in(model, t[:1], None)[0].view.signature for t in takes]
+    )
+    cosines = np.triu(signatures @ signatures.T, 1)
+    pairs = np.argwhere((cosines > model.alike + 0.02) & (cosines < model.alike + 0.1))[:6]
+    assert len(pairs) == 6
+    for one, other in ((takes[first], takes[second]) for first, second in pairs):
+        assert box.enroll("Ada", one[:7] + other[:3]).message.endswith("of 7 views")
+        assert box.enroll("Ada", other).reason == "different_person"
+        box.remove("Ada")

@@ -70,6 +70,11 @@ class Snapshot:
         basis = vector[None] if vector.any() else vector[None][:0]
         return stretched(float(self._matcher.scores(basis)[self._places[person_id]]))
 
+    def supports(self, person_id: int, basis: np.ndarray) -> bool:
+        """Whether a set would be named as this person, were nobody else enrolled."""
+        score = float(self._matcher.scores(basis)[self._places[person_id]])
+        return stretched(score) >= self.supporting_level
+
     def judge(self, basis: np.ndarray, tries: int) -> Verdict:
         """Who an input subspace shows, on the visit's `tries`-th look."""
         best, score, runner_up, runner_up_score = self._matcher.best_two(basis)

@@ -13,7 +13,11 @@ def nearest_at_door(scene: Scene, settings: DoorSettings, engaged_id: int | None
     """The nearest face of all, if it is in the zone and close. A newcomer must face the camera."""
     if not scene.visits:
         return None
-    visit = max(scene.visits, key=lambda each: each.face.placement.width)
+    # The engaged face keeps its place until another is clearly nearer.
+    visit = max(
+        scene.visits,
+        key=lambda each: each.face.placement.width / (ABREAST if each.id == engaged_id else 1),
+    )
     placement, picture, engaged = visit.face.placement, scene.picture, visit.id == engaged_id
     left, top, right, bottom = settings.zone
     x, y = placement.centre.real / picture.width, placement.centre.imag / picture.height

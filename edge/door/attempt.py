@@ -1,5 +1,6 @@
 """One try at the door by one followed face: is this who it seems, in person?"""
 
+import math
 from random import Random
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from edge.tracking.visit import Visit
 PATIENCE_S = 3.0  # For a name, and then for the passive check.
 CARD_PATIENCE_S = 8.0
 AFTER_CHALLENGE_S = 1.5
+STEADY_TURN, STEADY_S = 0.04, 0.19  # Moves are measured from where the head first rests.
 
 
 class Finding(NamedTuple):
@@ -40,6 +42,7 @@ class Attempt:
         self._last_view: View | None = None
         self._challenge: Challenge | None = None
         self._turning = Turning()
+        self._rest = math.inf, 0.0  # A turn, and since when the head has kept to it.
 
     @property
     def challenged(self) -> bool:
@@ -78,7 +81,9 @@ class Attempt:
         face, now_s = self.visit.face, self.visit.seen_s
         turn = -face.turn.real if self._settings.mirrored else face.turn.real
         if self._challenge is None:
-            if not faces_camera(self.visit):
+            if abs(turn - self._rest[0]) > STEADY_TURN:
+                self._rest = turn, now_s
+            if not faces_camera(self.visit) or now_s - self._rest[1] < STEADY_S:
                 return self._after(PATIENCE_S, Finding(False, Reason.TURNED_AWAY))
             steps = self._lockout.begin_challenge(person.id, now_s)
             self._challenge = Challenge(self._random, turn, now_s, steps)

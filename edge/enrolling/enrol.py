@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from edge.deciding.method import unit
 from edge.deciding.snapshot import Snapshot
 from edge.enrolling.crops import face_in, view_of
 from edge.enrolling.subject import RefusalError, Sighting, sightings_in, subject_of
 from edge.gallery.gallery import Gallery
 from edge.gallery.records import Crop
-from edge.model import Model, View
+from edge.model import Model
 from edge.quality import PROMPTS
 from edge.results import Enrolment, Reason
 
@@ -39,46 +38,35 @@ def enrol(
 ) -> Enrolment:
     """`snapshot` is asked after the last frame, since reading frames can take long."""
     try:
-        subject = subject_of(sightings_in(model, frames, choice), model.alike)
+        subject = subject_of(sightings_in(model, frames, choice), model)
         faults = Counter(sighting.fault for sighting in subject if sighting.fault)
         if not (good := [sighting for sighting in subject if sighting.fault is None]):
             fault = faults.most_common(1)[0][0]
             raise RefusalError(fault, COMPLAINTS[fault])
         enrolled = snapshot()
         known = next((person for person in enrolled.people if person.name == name), None)
-        earlier = gallery.crops(known.id) if known else []
-        earlier_views = [view_of(model, crop) for crop in earlier]
-        _require_same_person(name, good, earlier_views, model.alike)
+        chosen = _varied(good)
+        vectors = np.array([sighting.view.vector for sighting in chosen])
+        reference = model.method.reference(vectors)
+        if known and not enrolled.supports(known.id, reference):
+            message = f"this is not clearly {name}'s face; use another name, or remove that one"
+            raise RefusalError(Reason.DIFFERENT_PERSON, message)
     except RefusalError as refusal:
         prompt = (PROMPTS[refusal.reason],) if refusal.reason in PROMPTS else ()
         return Enrolment(name, False, refusal.reason.value, str(refusal), prompt)
 
-    chosen = _varied(good)
-    vectors = np.array([sighting.view.vector for sighting in chosen])
-    twin = enrolled.someone_else(model.method.reference(vectors), known)
+    twin = enrolled.someone_else(reference, known)
+    earlier = gallery.crops(known.id) if known else []
     dropped = _surplus(earlier, VIEWS_A_PERSON - len(chosen))
     person = gallery.add_take(name, [sighting.crop for sighting in chosen], drop=dropped)
-    kept = [(c, v) for c, v in zip(earlier, earlier_views, strict=True) if c.id not in dropped]
-    gallery.store_cache(
-        model.cache_key, {person.id: np.vstack([*(v.vector for _, v in kept), vectors])}
-    )
-    advice = _advice(
-        [crop for crop, _ in kept] + [sighting.crop for sighting in chosen], faults, len(good)
-    )
+    kept = [crop for crop in earlier if crop.id not in dropped]
+    vectors = np.vstack([*(view_of(model, crop).vector for crop in kept), vectors])
+    gallery.store_cache(model.cache_key, {person.id: vectors})
+    advice = _advice(kept + [sighting.crop for sighting in chosen], faults, len(good))
     message = f"kept {len(chosen)} of {len(subject)} views"
     return Enrolment(
         name, True, Reason.ENROLLED.value, message, advice, len(chosen), twin.name if twin else None
     )
-
-
-def _require_same_person(name: str, new: list[Sighting], earlier: list[View], alike: float) -> None:
-    if earlier:
-        now = unit(np.sum([sighting.view.signature for sighting in new], axis=0))
-        if now @ unit(np.sum([view.signature for view in earlier], axis=0)) < alike:
-            raise RefusalError(
-                Reason.DIFFERENT_PERSON,
-                f"this is not the face enrolled as {name}; use another name, or remove that one",
-            )
 
 
 def _varied(sightings: list[Sighting]) -> list[Sighting]:

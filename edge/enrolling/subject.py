@@ -19,9 +19,8 @@ from edge.quality import TO_ENROL, Glance
 from edge.results import Reason
 
 MOST_SIGHTINGS = 600  # Past this, every other frame is let go, so memory stays bounded.
-RIVAL_SHARE = (
-    2 / 3
-)  # Someone else in more of the subject's frames than this might be the one meant.
+# Someone else in more than this share of the subject's frames might be the one meant.
+RIVAL_SHARE = 2 / 3
 RIVAL_WIDTH = 0.6  # So might a face too poor to compare, from this share of the subject's width.
 
 
@@ -38,6 +37,7 @@ class Sighting:
     crop: Crop
     view: View
     fault: Reason | None
+    chosen: bool  # By the caller, from among several faces.
 
 
 def sightings_in(model: Model, frames: Iterable[np.ndarray], choice: int | None) -> list[Sighting]:
@@ -51,10 +51,12 @@ def sightings_in(model: Model, frames: Iterable[np.ndarray], choice: int | None)
         if not faces and not sightings:
             faces = _tiny_faces(model, picture)
         faces.sort(key=lambda face: face.placement.centre.real)
-        for face in faces if choice is None or len(faces) == 1 else faces[choice - 1 : choice]:
+        if chosen := choice is not None and len(faces) > 1:
+            faces = faces[(choice or 1) - 1 : choice]
+        for face in faces:
             crop, fault = crop_of(picture, face), Glance(picture, face).fault(TO_ENROL)
             sightings.append(
-                Sighting(number, face.placement.width, crop, view_of(model, crop), fault)
+                Sighting(number, face.placement.width, crop, view_of(model, crop), fault, chosen)
             )
         if len(sightings) > MOST_SIGHTINGS:
             stride *= 2
@@ -71,29 +73,31 @@ def _tiny_faces(model: Model, picture: Picture) -> list[Face]:
     return [Face(halve.place(face.points), face.score) for face in model.finder.search(doubled)]
 
 
-def _most_frequent(sightings: list[Sighting], alike: float) -> list[Sighting]:
-    """The sightings, one a frame at most, of the person who is in the most frames."""
+def _most_frequent(sightings: list[Sighting], same: float) -> list[Sighting]:
+    """The sightings, one a frame at most, of the person who is in the most frames.
+
+    If the caller chose any faces, it is one of those.
+    """
     if not sightings:
         return []
     signatures = np.array([sighting.view.signature for sighting in sightings])
-    frames = np.array([sighting.frame for sighting in sightings])
-    starts = np.flatnonzero(np.diff(frames, prepend=-1))
-    closest = np.maximum.reduceat(signatures @ signatures.T, starts, axis=1)
-    centre = signatures[np.argmax((closest * (closest >= alike)).sum(axis=1))]
+    starts = np.flatnonzero(np.diff([sighting.frame for sighting in sightings], prepend=-1))
+    chosen = np.array([sighting.chosen for sighting in sightings])
+    cosines = signatures @ signatures.T * (np.outer(chosen, chosen) if chosen.any() else 1)
+    closest = np.maximum.reduceat(cosines, starts, axis=1)
+    centre = signatures[np.argmax((closest * (closest >= same)).sum(axis=1))]
     for _ in range(3):
         cosines = signatures @ centre
-        best = [
-            start + np.argmax(part)
-            for start, part in zip(starts, np.split(cosines, starts[1:]), strict=True)
-        ]
-        members = [at for at in best if cosines[at] >= alike]
+        parts = np.split(cosines, starts[1:])
+        best = starts + [np.argmax(part) for part in parts]
+        members = best[cosines[best] >= same]
         centre = unit(signatures[members].sum(axis=0))
     return [sightings[at] for at in members]
 
 
-def subject_of(sightings: list[Sighting], alike: float) -> list[Sighting]:
+def subject_of(sightings: list[Sighting], model: Model) -> list[Sighting]:
     """The sightings of the one face that recurs. Raises RefusalError if there is none."""
-    subject = _most_frequent(sightings, alike)
+    subject = _most_frequent(sightings, model.same)
     if not subject:
         raise RefusalError(Reason.NO_FACE, "no face was found")
     others = [sighting for sighting in sightings if sighting not in subject]
@@ -105,7 +109,11 @@ def subject_of(sightings: list[Sighting], alike: float) -> list[Sighting]:
     frames = {sighting.frame for sighting in subject}
     unclear = {other.frame for other in others if other.fault and other.frame in frames}
     beside = [other for other in others if other.fault is None or other.frame in frames]
-    if max(len(_most_frequent(beside, alike)), len(unclear)) > RIVAL_SHARE * len(subject):
+    rival = _most_frequent(beside, model.same)
+    apart = len(rival) == 1 and rival[0].frame not in frames
+    if apart and rival[0].view.signature @ subject[0].view.signature >= model.alike:
+        rival = []  # Probably the subject on a very different day: not kept, but no objection.
+    if max(len(rival), len(unclear)) > RIVAL_SHARE * len(subject):
         most = max(Counter(sighting.frame for sighting in sightings).values())
         if most == 1:
             raise RefusalError(Reason.DIFFERENT_PERSON, "the pictures do not all show one person")

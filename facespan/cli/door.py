@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -104,7 +105,9 @@ def _show(news: Decision | LinkEvent, output: Output) -> None:
         record = {"event": news.happening, "link": news.link, "detail": news.detail}
         text = f"{news.link}: {news.happening.replace('_', ' ')} {news.detail}".rstrip()
     else:
-        event, name = "allowed" if news.allowed else "refused", news.person and news.person.name
-        record = {"event": event, "name": name, "reason": news.reason}
-        text = f"{event}: {name or 'not named'} ({news.reason})"
+        event, person = "allowed" if news.allowed else "refused", news.person
+        record = {"event": event, "name": person and person.name, "reason": news.reason}
+        # Plain output that is piped ends in a journal, from which nobody can be erased.
+        who = person and (person.name if sys.stdout.isatty() else f"person {person.id}")
+        text = f"{event}: {who or 'not named'} ({news.reason})"
     output.timed(record, text)

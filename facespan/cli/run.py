@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -67,6 +68,8 @@ def run(args: argparse.Namespace, output: Output) -> int:
         sources = {str(n): open_source(text, args.fps) for n, text in enumerate(args.sources, 1)}
         labels = {camera: source.label for camera, source in sources.items()}
         reporters = [Reporter(lambda sighting: _show(sighting, labels, output))]
+        if door_settings is not None and not (output.as_json or sys.stdout.isatty()):
+            reporters = []  # A door's journal should not list passers-by.
         stop = threading.Event()
         if args.serial is not None and door_settings is None:
             # First, so that a slow terminal cannot hold up the controller's line.

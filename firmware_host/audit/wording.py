@@ -11,6 +11,7 @@ REASONS = {
     "expired": "their rights had ended",
     "not_allowed_now": "outside their schedule",
     "clock_untrusted": "their rights are timed, and the clock could not be trusted",
+    "tampered": "the tamper input had tripped",
     "grants_held": "all grants were held until `facespan rights release`",
     "unknown": "the face matched nobody",
     "ambiguous": "the face was too like two people",
