@@ -21,6 +21,7 @@ from edge.subspaces.matcher import Matcher
 
 SIZES = 1, 2, 5, 20, 200, 1000
 SAME_CAMERA = "nuaa_live", "pointing04", "essex", "muct"
+SPLITS = 10
 TWINS = "m247", "m248"
 
 
@@ -109,10 +110,11 @@ def compare(model: Model, sitters: list[Sitter], source: str) -> None:
 
 
 def decide(model: Model, sitters: list[Sitter], source: str) -> None:
-    """Half of one set's people are enrolled and all visit; then the halves change places."""
+    """A random half of one set's people are enrolled and all visit, SPLITS times over."""
     mates = [sitter for sitter in sitters if sitter.source == source and sitter.name != TWINS[1]]
-    counts = np.zeros((2, 3), int)
-    for enrolled in mates[::2], mates[1::2]:
+    counts, rng, confused = np.zeros((2, 3), int), np.random.default_rng(0), set()
+    for _ in range(SPLITS):
+        enrolled = [mates[at] for at in rng.permutation(len(mates))[: len(mates) // 2]]
         snapshot = snapshot_of(model, enrolled)
         for sitter in mates:
             known = any(each is sitter for each in enrolled)
@@ -120,7 +122,11 @@ def decide(model: Model, sitters: list[Sitter], source: str) -> None:
                 name, granted = verdict(model, snapshot, visit)
                 right = name == sitter.name if known else name is not None
                 counts[int(not known)] += 1, right, right and granted
-    print(f"| {source} | {len(mates) // 2} | {' | '.join(map(str, counts.ravel()))} |")
+                if name not in (None, sitter.name):
+                    confused.add(frozenset((name, sitter.name)))
+    print(
+        f"| {source} | {len(mates) // 2} | {' | '.join(map(str, counts.ravel()))} | {len(confused)} |"
+    )
 
 
 def snapshot_of(model: Model, enrolled: list[Sitter]) -> Snapshot:
@@ -144,7 +150,9 @@ def main(data: Path) -> None:
     sitters = read(model, data)
     for source in "nuaa_live", "lfw_sets":
         compare(model, sitters, source)
-    print("\n| Set | Enrolled | Own visits | named | door | Strangers' visits | named | door |")
+    print(
+        "\n| Set | Enrolled | Own visits | named | door | Strangers' visits | named | door | Pairs |"
+    )
     for source in *SAME_CAMERA, "lfw_sets":
         decide(model, sitters, source)
     twins = [sitter for sitter in sitters if sitter.name in TWINS]
