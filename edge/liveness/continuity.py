@@ -11,6 +11,7 @@ SIZE = 16
 CROP = Placement.square(CENTRE, 2.5 * WIDTH, SIZE)
 LEAST_LIKENESS = 0.8  # A correlation.
 MOST_GROWTH = 1.25
+LONGEST_JUMP = 0.6  # In face widths. Further off, it may be another face in the same picture.
 
 
 class Continuity:
@@ -19,13 +20,17 @@ class Continuity:
 
     def holds(self, picture: Picture, face: Face) -> bool:
         """Whether this frame carries on from the one given before."""
-        crop = CROP.within(face.placement)
-        pixels = pixels_of(picture, crop, SIZE)
-        last, self._last = self._last, (crop, pixels)
-        if last is None or not 1 / MOST_GROWTH < abs(crop.step / last[0].step) < MOST_GROWTH:
+        now = face.placement
+        pixels = pixels_of(picture, CROP.within(now), SIZE)
+        last, self._last = self._last, (now, pixels)
+        if last is None:
+            return False
+        then, seen = last
+        growth = max(now.width / then.width, then.width / now.width)
+        if growth > MOST_GROWTH or now.distance(then) > LONGEST_JUMP:
             return False
         # Someone walking looks the same around the face, and someone turning in the same place.
-        return _alike(pixels, last[1]) or _alike(pixels_of(picture, last[0], SIZE), last[1])
+        return _alike(pixels, seen) or _alike(pixels_of(picture, CROP.within(then), SIZE), seen)
 
 
 def _alike(first: np.ndarray, second: np.ndarray) -> bool:

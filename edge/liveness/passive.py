@@ -23,6 +23,7 @@ LEAST_WIDTH = 48  # In pixels.
 # Log odds that the face is held up, averaged over the latest looks.
 WEIGHED_LOOKS, LEAST_LOOKS = 25, 3
 SURELY_FREE, SUSPECT = -2.5, 0.5
+LIKELY_HELD = 2.0  # Below this, solid turns outweigh the suspicion.
 SURELY_HELD = 3.0  # In one look, this voids all signs so far.
 
 
@@ -52,12 +53,11 @@ class Evidence:
         if len(self._held_logits) < LEAST_LOOKS:
             return None
         held = fmean(self._held_logits)
-        if held > SUSPECT:
-            return False
-        turned, stirred = (
-            t.is_enough(self._seen_s) for t in (self._signs.turns, self._signs.stirs)
-        )
-        return True if turned or (stirred and held < SURELY_FREE) else None
+        if held < LIKELY_HELD and self._signs.turns.is_enough(self._seen_s):
+            return True
+        if held < SURELY_FREE and self._signs.sways.is_enough(self._seen_s):
+            return True
+        return False if held > SUSPECT else None
 
     def add(self, picture: Picture, face: Face, captured_s: float) -> None:
         """Take in the track's next frame."""

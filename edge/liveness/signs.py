@@ -4,20 +4,19 @@ from collections import deque
 from typing import NamedTuple
 
 from edge.finding.face import WIDTH, Face
-from edge.liveness.eyes import Eyes
-from edge.liveness.solid import SOLID_TURN, Pose
+from edge.liveness.solid import Pose
 from edge.liveness.sway import Scene, Votes
 from edge.liveness.yaw import Yaw
 from edge.picture import Picture
 
 # See docs/liveness.md for what synthetic sheets reach.
-LEAST_SWAY_VOTES = 10
-LEAST_EYE_CHANGE = 2.6
+LEAST_SWAY_VOTES = 13
+LEAST_TURN = 0.125
 
 # In the template's pixels, of which one is about 2 mm.
 LEAST_SWAY, AMPLE_SWAY = 1.0, 2.5
-FROZEN = 0.1
-CARRIED_VOTES = 10
+FROZEN = 0.12
+LEAST_PLANE_VOTES = 10
 INERT_LOOKS = 4  # In a row, frozen or moving as one plane, and all signs are void.
 
 COMPARED_LOOKS = 8
@@ -31,12 +30,11 @@ class Look(NamedTuple):
     face: Face
     pose: Pose
     scene: Scene
-    eyes: Eyes
 
     @classmethod
     def of(cls, yaw: Yaw, picture: Picture, face: Face, captured_s: float) -> "Look":
         pose = Pose.of(yaw, picture, face)
-        return cls(captured_s, face, pose, Scene(picture, face), Eyes(picture, face))
+        return cls(captured_s, face, pose, Scene(picture, face))
 
     def distance(self, other: "Look") -> float:
         return self.face.placement.distance(other.face.placement) * WIDTH
@@ -67,41 +65,42 @@ class Tally:
 
 
 class Signs:
-    """`turns` counts solid turns alone. `stirs` also counts blinks and sways, which are weaker:
-    a cut-out can sway, and a print with holes in it can blink."""
+    """`sways` are weaker than `turns`, since a cut-out can sway too."""
 
     def __init__(self) -> None:
-        self.turns, self.stirs = Tally(), Tally()
+        self.turns, self.sways = Tally(), Tally()
         self._inert_looks = 0
 
     def add(self, look: Look) -> None:
-        turned = (
-            e for e in reversed(self.turns.looks) if look.pose.turn_since(e.pose) >= SOLID_TURN
-        )
-        turn_since = next(turned, None)
-        stir_since = self._stir_since(look) if turn_since is None else None
-        if turn_since is not None:
-            self._inert_looks = 0
-            stir_since = turn_since if any(turn_since is e for e in self.stirs.looks) else None
-        if self._inert_looks >= INERT_LOOKS:
-            self.turns.forget_signs()
-            self.stirs.forget_signs()
-        self.turns.add(look, turn_since)
-        self.stirs.add(look, stir_since)
+        turn_since = self._turn_since(look)
+        sway_since, votes = self._sway_since(look)
+        inert = turn_since is None and sway_since is None and self._is_inert(look, votes)
+        self._inert_looks = self._inert_looks + 1 if inert else 0
+        for tally, since in ((self.turns, turn_since), (self.sways, sway_since)):
+            tally.add(look, since)
+            if self._inert_looks >= INERT_LOOKS:
+                tally.forget_signs()
 
-    def _stir_since(self, look: Look) -> Look | None:
-        if not (looks := self.stirs.looks):
-            return None
-        inert_before, self._inert_looks = self._inert_looks, 0
-        # The latest look that is far enough away gives the freshest sign.
-        apart = max(reversed(looks), key=lambda earlier: min(look.distance(earlier), AMPLE_SWAY))
-        far_enough = look.distance(apart) >= LEAST_SWAY
-        stayed, carried = look.scene.votes_since(apart.scene) if far_enough else Votes()
-        if stayed - carried >= LEAST_SWAY_VOTES:
-            return apart
-        change = look.eyes.change_since(looks[-1].eyes)
-        if change and change.eyes >= LEAST_EYE_CHANGE:
-            return looks[-1]
-        if (change and change.moved < FROZEN) or carried - 4 * stayed >= CARRIED_VOTES:
-            self._inert_looks = inert_before + 1
+    def _turn_since(self, look: Look) -> Look | None:
+        for earlier in reversed(self.turns.looks):
+            if look.pose.turn_since(earlier.pose) >= LEAST_TURN:
+                return earlier
         return None
+
+    def _sway_since(self, look: Look) -> tuple[Look | None, Votes]:
+        """Compares with the latest look that is far enough away, which gives the freshest sign."""
+        looks = reversed(self.sways.looks)
+        apart = max(
+            looks, key=lambda earlier: min(look.distance(earlier), AMPLE_SWAY), default=look
+        )
+        if look.distance(apart) < LEAST_SWAY:
+            return None, Votes()
+        votes = look.scene.votes_since(apart.scene)
+        return apart if votes.for_sway >= LEAST_SWAY_VOTES else None, votes
+
+    def _is_inert(self, look: Look, votes: Votes) -> bool:
+        if votes.for_plane >= LEAST_PLANE_VOTES:
+            return True
+        if not self.sways.looks or look.distance(last := self.sways.looks[-1]) > AMPLE_SWAY:
+            return False
+        return look.scene.moved_since(last.scene) < FROZEN

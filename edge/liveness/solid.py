@@ -1,6 +1,5 @@
 """Whether a head turned as a solid, for the head-turn challenge and as a sign of life."""
 
-from collections import deque
 from typing import NamedTuple
 
 from edge.finding.face import Face
@@ -9,8 +8,7 @@ from edge.liveness.weights import liveness_pack
 from edge.liveness.yaw import Yaw
 from edge.picture import Picture
 
-SOLID_TURN = 0.1  # In the units of `Face.turn`. See docs/liveness.md for what prints reach.
-REMEMBERED_FRAMES = 300
+SOLID_TURN = 0.11  # In the units of `Face.turn`. See docs/liveness.md for what prints reach.
 
 
 class Pose(NamedTuple):
@@ -32,15 +30,16 @@ class Turning:
 
     def __init__(self) -> None:
         self._yaw, self._continuity = Yaw(liveness_pack()), Continuity()
-        self._poses = deque[Pose](maxlen=REMEMBERED_FRAMES)
-        self.turned = 0.0  # The widest solid turn so far.
+        self._start = Pose(0.0, 0.0)
+        self.turned = (
+            0.0  # The furthest from the start. From side to side, a fold would leak double.
+        )
 
     def add(self, picture: Picture, face: Face) -> None:
+        pose = Pose.of(self._yaw, picture, face)
         if not self._continuity.holds(picture, face):  # Two unrelated photos are not a turn.
-            self._poses.clear()
-            self.turned = 0.0
-        self._poses.append(pose := Pose.of(self._yaw, picture, face))
-        self.turned = max(self.turned, *map(pose.turn_since, self._poses))
+            self._start, self.turned = pose, 0.0
+        self.turned = max(self.turned, pose.turn_since(self._start))
 
     @property
     def solid(self) -> bool:

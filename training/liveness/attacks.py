@@ -12,7 +12,7 @@ import numpy as np
 from edge.finding.face import Face
 from edge.synthetic.camera import smooth_noise
 
-KINDS = ("steady", "flat", "bent", "folded", "cut-out", "screen")
+KINDS = ("steady", "flat", "bent", "folded", "screen", "poster", "cut-out")
 COARSENESS = 4  # The sheet's shape is worked out at every so many pixels.
 
 
@@ -70,7 +70,8 @@ def attack(
 ) -> Iterator[np.ndarray]:
     """Grey frames of a grey still, as one of KINDS. `yaws_deg` replaces a hand's random turns.
 
-    Only a cut-out has an edge. The others fill the frame, so their surroundings give nothing away.
+    Posters and cut-outs have edges, and move before a wall. The others fill the frame, so that
+    their surroundings give nothing away.
     """
     height, width = still.shape
     photo, camera = still.astype(np.float32), Camera.random(rng)
@@ -83,7 +84,8 @@ def attack(
     fold = rng.uniform(0.2, 0.7) * (kind == "folded")
     side = max(still.shape)
     sheen = np.maximum(smooth_noise(rng, 6, 2 * side), 0) * rng.exponential(12) * vigour
-    wall = 128 + 40 * smooth_noise(rng, 9, side)[:height, :width]
+    wall = 128 + 40 * smooth_noise(rng, int(rng.integers(9, 40)), side)[:height, :width]
+    centre, half_sides = face.placement.centre, unit * rng.uniform(0.9, 1.8, 2)
     pitch_px = rng.uniform(1.02, 1.3)  # Of a screen's pixels, which beat against the camera's.
     wave = np.exp(complex(rng.uniform(-1.5, 0.7), rng.uniform(0, np.pi)))
     phases = wave.real * np.arange(width) + wave.imag * np.arange(height)[:, None]
@@ -105,8 +107,14 @@ def attack(
             beat = np.sin(2 * np.pi * x / pitch_px) + np.sin(2 * np.pi * y / pitch_px)
             bands = np.sin(np.arange(height, dtype=np.float32)[:, None] / 12 + 2.1 * number)
             scene *= 1 + 0.02 * beat + 0.04 * bands + moire
+        elif kind == "poster":
+            on_photo = np.minimum(np.minimum(x, width - x), np.minimum(y, height - y))
+            across, down = (
+                half_sides[0] - abs(x - centre.real),
+                half_sides[1] - abs(y - centre.imag),
+            )
+            scene = wall + np.minimum.reduce([on_photo, across, down]).clip(0, 1) * (scene - wall)
         elif kind == "cut-out":
-            centre = face.placement.centre
             reach = np.hypot((x - centre.real) / 0.65, (y - centre.imag + 0.1 * unit) / 0.9)
             scene = wall + np.clip(unit - reach, 0, 1) * (scene - wall)
         yield camera.film(rng, scene.astype(np.float32))

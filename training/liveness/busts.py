@@ -49,7 +49,7 @@ def _matte(photo: np.ndarray) -> np.ndarray:
     labels = cv2.resize(labels, (MATTE_SIZE, MATTE_SIZE), interpolation=cv2.INTER_NEAREST)
     behind, person = np.zeros((2, 1, 65))  # OpenCV's colour models.
     cv2.grabCut(small, labels, (0, 0, 0, 0), behind, person, 1, cv2.GC_INIT_WITH_MASK)
-    matte = cv2.medianBlur((labels & 1) * np.uint8(255), 5)
+    matte = cv2.medianBlur(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)) * np.uint8(255), 5)
     return cv2.resize(matte, (CANVAS, CANVAS))
 
 

@@ -13,7 +13,8 @@ from edge.synthetic.camera import smooth_noise
 from training.liveness.busts import CANVAS, ON_CANVAS, Busts, fill
 
 ALONG_EDGE = np.linspace(0, 1, 8, endpoint=False)
-KINDS = {"print": 0.5, "cut-out": 0.32, "screen": 0.18}
+AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
+KINDS = {"print": 0.46, "cut-out": 0.4, "screen": 0.14}
 
 
 def _blank() -> np.ndarray:
@@ -88,6 +89,9 @@ class Props:
         return crop.astype(np.uint8), seen[::2, ::2]
 
     def _room(self, rng: np.random.Generator) -> np.ndarray:
+        if rng.random() < 0.15:  # Leaves, clouds and rock have no straight edges.
+            broad, fine = (smooth_noise(rng, int(n), CANVAS) for n in rng.integers(3, [12, 40]))
+            return _toned(rng, (160 + 20 * broad + rng.uniform(0, 30) * fine).clip(0))
         room = _patch(rng, self._rooms[rng.integers(len(self._rooms))], 0.35)
         return _toned(rng, room)
 
@@ -141,7 +145,11 @@ class Props:
         reach = _reach(rng, kind)
         shape = _Shape(rng, bent=kind != "screen")
         cover = fill(_blank(), shape.outline(reach), 1)
-        if kind == "cut-out":
+        if kind == "cut-out" and rng.random() < 0.4:
+            across, down = rng.uniform([40, 56], [68, 90])
+            oval = across * AROUND.real + 1j * down * AROUND.imag
+            cover = fill(_blank(), CENTRE - 1j * rng.uniform(0, 20) + oval, 1)
+        elif kind == "cut-out":
             spare = int(rng.integers(1, 6))
             cover *= cv2.dilate(matte, np.ones((spare, spare)))
         elif kind == "screen" or rng.random() < 0.5:

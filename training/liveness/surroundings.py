@@ -22,7 +22,7 @@ from training.networks.model import ConvNet, Layer, stage, stem
 PLAN = [stem(16), *stage(32, 1), *stage(48, 1), *stage(64, 1), Layer(16, kernel=4, padding=0)]
 OUTPUT_SCALE = 0.5
 BATCH = 128
-VIEWS = 160_000  # Drawing one costs several times what learning from it does, so they are reused.
+VIEWS = 100_000  # Drawing one costs several times what learning from it does, so they are reused.
 DOUBT = 0.01  # Some photos of people are photos of pictures, and some pictures show no edge.
 ROOM_SIDE = 256
 STUDIO_REPEATS = 3  # FairFace has few people who stand squarely before a plain wall.

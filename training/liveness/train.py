@@ -8,7 +8,7 @@ from edge.packs.pack import write_pack
 from training.liveness.surroundings import train_surroundings
 from training.liveness.yaw import train_yaw
 
-SURROUNDINGS_STEPS, YAW_STEPS = 8000, 5000
+SURROUNDINGS_STEPS, YAW_STEPS = 7500, 5000
 
 
 def main() -> None:

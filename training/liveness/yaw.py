@@ -61,7 +61,8 @@ def _warp(rng: np.random.Generator) -> np.ndarray:
     ridge = TEMPLATE[NOSE] + complex(*rng.normal(0, 4, 2))
 
     def shown(places: np.ndarray) -> np.ndarray:
-        return ridge + WIDTH * sheet_points((places - ridge) / WIDTH, yaw, pitch, axis, bend, fold)
+        points = sheet_points((places - ridge) / WIDTH, yaw, pitch, axis, bend, fold)
+        return np.asarray(ridge + WIDTH * points)
 
     points = TEMPLATE
     for _ in range(8):
