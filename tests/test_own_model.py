@@ -10,12 +10,15 @@ import numpy as np
 import pytest
 
 from edge import limits
+from edge.deciding.calibrate import Subject, best_tries, trial_of
+from edge.deciding.calibration import stretched
+from edge.deciding.method import Method, unit
 from edge.errors import DatasetError
 from edge.features.onnx import OnnxFeatures
 from edge.finding.finder import Finder
 from edge.model import Model
 from edge.packs import known
-from edge.packs.own_model import thresholds_from
+from edge.packs.own_model import Thresholds, thresholds_from
 from edge.packs.pack import DEFAULT_FOLDER, Pack
 from edge.picture import Picture
 from edge.synthetic.clips import posing
@@ -116,6 +119,39 @@ def test_the_features_are_those_of_the_models_own_runtime(model):
         ours = features(Picture(image), face)
         theirs = peer.embed(peer.align(image, np.c_[face.points.real, face.points.imag]))
         assert ours @ theirs / np.linalg.norm(ours) > 0.998
+
+
+def test_a_smeared_frame_in_each_set_does_not_make_two_people_one():
+    method, calibration, _ = Thresholds.shipped_for(known.MOBILEFACENET)
+    ada, ben, smear = map(unit, np.random.default_rng(0).normal(size=(3, 128)))
+    sets = [np.array([face] * 3 + [smear], np.float32) for face in (ada, ben)]
+    trials = [trial_of(method, Subject(views, views)) for views in sets]
+    own, others = best_tries(method, method.constraints, trials, trials)[0]
+    assert stretched(others) < calibration.level(1, 1e-3) < stretched(own)
+
+
+def test_a_small_gallery_keeps_its_rate_in_the_most_alike_group():
+    pytest.importorskip("onnxruntime")
+    from training.features.known import calibration_of
+
+    rng, method = np.random.default_rng(0), Method(np.eye(128, dtype=np.float32)[None], 1, 1)
+
+    def group(likeness):
+        faces = (unit(face)[None] for face in rng.normal(likeness, 1, (150, 128)))
+        return [Subject(face, face) for face in faces]
+
+    groups = [group(0.35), *(group(0) for _ in range(9))]
+    calibration = calibration_of(method, [groups], groups, seed=0)
+    faces = np.vstack([subject.visit for subject in group(0.35)])
+    cosines = (faces @ faces.T)[np.triu_indices(len(faces), 1)]
+    assert np.mean(cosines > np.tanh(calibration.level(1, 1e-2))) < 2e-2
+    assert np.mean(cosines > np.tanh(calibration.level(200, 1e-2))) > 2e-2  # Pooled, it would not.
+
+
+def test_the_shipped_threshold_never_falls_as_people_are_added():
+    calibration = Thresholds.shipped_for(known.MOBILEFACENET).calibration
+    levels = [calibration.level(people, 1e-3 / people) for people in range(1, 1001)]
+    assert levels == sorted(levels)
 
 
 def test_an_unknown_model_is_calibrated_on_the_users_photos(shared, model, unknown_model, tmp_path):

@@ -23,11 +23,9 @@ from edge.picture import Picture
 from edge.quality import TO_ENROL, Glance
 
 PORTRAIT = Placement.square(CENTRE, 3 * WIDTH, SIDE)
-# A folder of assorted people holds few look-alikes. With MobileFaceNet, FairFace's groups of one
-# gender and race reach levels 1.07 to 1.18 times those of 200 or 600 people taken at random.
-LOOK_ALIKE_MARGIN = 1.2
-# Nor does it hold the rare pairs that outrun a normal tail. MobileFaceNet's prior measures 1.18.
-RARE_PAIR_MARGIN = 1.18
+# A folder of assorted people holds few look-alikes. With MobileFaceNet, the shipped levels of a
+# visit are 1.11 to 1.32 times those of 200 or 600 of FairFace's people taken at random.
+VISIT_MARGIN, VIEW_MARGIN = 1.33, 1.2
 CHECKED_RATE, LEAST_NAMED = 1e-5, 0.5  # A model must pass this much to be worth a pack.
 REPLACED_ARRAYS = "features.", "matching.", "pattern."
 
@@ -66,6 +64,16 @@ def pack_around(
     return settings, kept | features.arrays() | thresholds.arrays()
 
 
+def for_embeddings(method: Method) -> Method:
+    """For a model that already tells people apart: one direction a set, and mild fixed constraints.
+
+    A second direction is mostly a smeared frame, which other people's smeared frames match.
+    Relearnt or full-strength constraints lower a person's own scores on another day.
+    """
+    weights = np.linalg.norm(method.constraints, axis=2, keepdims=True)
+    return Method(method.constraints / np.sqrt(weights), reference_dimensions=1, input_dimensions=1)
+
+
 def thresholds_from(
     photos: Iterable[np.ndarray], finder: Finder, features: OnnxFeatures
 ) -> Thresholds:
@@ -82,13 +90,9 @@ def thresholds_from(
             f"only {len(people)} of the photos show one clear face, and thresholds need "
             f"{limits.MIN_CALIBRATION_FACES}, each of a different person"
         )
-    method = method_from([colour.visit[:1] for _, colour in people[::3]], rng)
+    method = for_embeddings(method_from([colour.visit[:1] for _, colour in people[::3]], rng))
     in_grey, in_colour = zip(*(p for at, p in enumerate(people) if at % 3), strict=True)
-    calibration = raised(
-        calibrate(method, [[in_grey], [in_colour]]),
-        visits=LOOK_ALIKE_MARGIN * RARE_PAIR_MARGIN,
-        views=LOOK_ALIKE_MARGIN,
-    )
+    calibration = _raised(calibrate(method, [[in_grey], [in_colour]]))
     _require_recognition(method, calibration, in_colour)
     return Thresholds(method, calibration, len(in_colour))
 
@@ -104,14 +108,12 @@ def _portrait(finder: Finder, picture: Picture) -> np.ndarray | None:
     return square if square.ndim == 3 else np.dstack([square] * 3)
 
 
-def raised(calibration: Calibration, *, visits: float, views: float = 1.0) -> Calibration:
-    """With the levels of visits, and of single views, multiplied by these."""
-
+def _raised(calibration: Calibration) -> Calibration:
     def times(tail: Tail, factor: float) -> Tail:
         return Tail(factor * tail.centre, factor * tail.spread)
 
-    tails = [[times(tail, visits) for tail in each] for each in calibration.visits]
-    return replace(calibration, visits=tails, views=times(calibration.views, views))
+    tails = [[times(tail, VISIT_MARGIN) for tail in each] for each in calibration.visits]
+    return replace(calibration, visits=tails, views=times(calibration.views, VIEW_MARGIN))
 
 
 def _require_recognition(method: Method, levels: Calibration, people: Iterable[Subject]) -> None:
