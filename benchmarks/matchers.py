@@ -124,9 +124,7 @@ def decide(model: Model, sitters: list[Sitter], source: str) -> None:
                 counts[int(not known)] += 1, right, right and granted
                 if name not in (None, sitter.name):
                     confused.add(frozenset((name, sitter.name)))
-    print(
-        f"| {source} | {len(mates) // 2} | {' | '.join(map(str, counts.ravel()))} | {len(confused)} |"
-    )
+    print("", source, len(mates) // 2, *counts.ravel(), len(confused), "", sep=" | ")
 
 
 def snapshot_of(model: Model, enrolled: list[Sitter]) -> Snapshot:
@@ -150,9 +148,7 @@ def main(data: Path) -> None:
     sitters = read(model, data)
     for source in "nuaa_live", "lfw_sets":
         compare(model, sitters, source)
-    print(
-        "\n| Set | Enrolled | Own visits | named | door | Strangers' visits | named | door | Pairs |"
-    )
+    print("\n| Set | Enrolled | Own visits | named | door | Strangers | named | door | Pairs |")
     for source in *SAME_CAMERA, "lfw_sets":
         decide(model, sitters, source)
     twins = [sitter for sitter in sitters if sitter.name in TWINS]
