@@ -9,7 +9,7 @@ from collections import deque
 from statistics import fmean
 
 from edge.finding.face import Face
-from edge.liveness.continuity import Continuity
+from edge.liveness.continuity import Continuity, Link
 from edge.liveness.signs import Look, Signs
 from edge.liveness.surroundings import Surroundings
 from edge.liveness.weights import liveness_pack
@@ -22,7 +22,7 @@ LEAST_WIDTH = 48  # In pixels.
 
 # Log odds that the face is held up, averaged over the latest looks.
 WEIGHED_LOOKS, LEAST_LOOKS = 25, 3
-SURELY_FREE, SUSPECT = -2.5, 0.5
+SURELY_FREE, SUSPECT = -2.0, 0.5  # 1% of synthetic pictures lie below, and 2% of people above.
 LIKELY_HELD = 2.0  # Below this, solid turns outweigh the suspicion.
 SURELY_HELD = 3.0  # In one look, this voids all signs so far.
 
@@ -53,15 +53,19 @@ class Evidence:
         if len(self._held_logits) < LEAST_LOOKS:
             return None
         held = fmean(self._held_logits)
-        if held < LIKELY_HELD and self._signs.turns.is_enough(self._seen_s):
+        if held < LIKELY_HELD and self._signs.turned(self._seen_s):
             return True
-        if held < SURELY_FREE and self._signs.sways.is_enough(self._seen_s):
+        if held < SURELY_FREE and self._signs.swayed(self._seen_s):
             return True
         return False if held > SUSPECT else None
 
     def add(self, picture: Picture, face: Face, captured_s: float) -> None:
         """Take in the track's next frame."""
-        unbroken = self._continuity.holds(picture, face)
+        link = self._continuity.link(picture, face)
+        # A print of the same face would also leave a part unchanged, but would show its edges.
+        unbroken = link is Link.WHOLE or (
+            link is Link.PARTIAL and self._surroundings.held_logit(picture, face) < SURELY_FREE
+        )
         if not (unbroken and 0 <= captured_s - self._seen_s <= LONGEST_GAP_S):
             self._start_again()
         self._seen_s = captured_s

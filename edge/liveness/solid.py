@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from edge.finding.face import Face
-from edge.liveness.continuity import Continuity
+from edge.liveness.continuity import Continuity, Link
 from edge.liveness.weights import liveness_pack
 from edge.liveness.yaw import Yaw
 from edge.picture import Picture
@@ -37,7 +37,7 @@ class Turning:
 
     def add(self, picture: Picture, face: Face) -> None:
         pose = Pose.of(self._yaw, picture, face)
-        if not self._continuity.holds(picture, face):  # Two unrelated photos are not a turn.
+        if self._continuity.link(picture, face) is Link.CUT:  # Two unrelated photos are not a turn.
             self._start, self.turned = pose, 0.0
         self.turned = max(self.turned, pose.turn_since(self._start))
 

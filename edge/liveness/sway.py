@@ -21,6 +21,7 @@ SIZE, PATCHES = 56, 14  # Along a side.
 MIDDLE, SIDE = 56 + 56j, 224
 FACE, HEAD, SHOULDERS = (56 + 64j, 36 + 44j), (56 + 61j, 56 + 80j), 130
 NEAR, CROWN, FAR_PER_NEAR = 80, 0, 4
+BY_CHANCE = 0.25  # The share of patches that may stay on a sheet, along the line that it turns on.
 FRAME_MARGIN = 16
 STRONG_DETAIL = 0.12  # As a share of the crop's brightness. Stronger edges count no more.
 # Ratios of squared errors.
@@ -48,11 +49,14 @@ class Votes(NamedTuple):
     stayed: int = 0
     carried: int = 0
     stayed_near: int = 0
+    stayed_on_both_sides: int = 0  # On the side that has fewer.
+    voters: int = 0  # Including those that neither explains.
 
     @property
-    def for_sway(self) -> int:
+    def for_sway(self) -> float:
         """Far patches also stay beyond a large picture's edge, so near ones must bear them out."""
-        return min(self.stayed, FAR_PER_NEAR * self.stayed_near) - self.carried
+        stayed = min(self.stayed, FAR_PER_NEAR * self.stayed_near)
+        return stayed + min(2 * self.stayed_on_both_sides, stayed) - BY_CHANCE * self.voters
 
     @property
     def for_plane(self) -> int:
@@ -96,7 +100,10 @@ class Scene:
         voters = self._voters & earlier._voters & (telling > CLEAR * noise)
         stayed = voters & (if_stayed < np.minimum(if_carried / STAYED, NOISE_ONLY * noise))
         carried = voters & (if_carried < if_stayed / CLEAR)
-        return Votes(int(stayed.sum()), int(carried.sum()), int(stayed[_BY_THE_EARS].sum()))
+        fewer = min(np.hsplit(stayed, 2), key=np.count_nonzero)
+        return Votes(
+            *(int(v.sum()) for v in (stayed, carried, stayed[_BY_THE_EARS], fewer, voters))
+        )
 
     def _staying(self, earlier: "Scene") -> np.ndarray:
         """Where this crop's pixels lie in the earlier one, if nothing moves."""
