@@ -24,6 +24,7 @@ LEAST_WIDTH = 48  # In pixels.
 WEIGHED_LOOKS, LEAST_LOOKS = 25, 3
 SURELY_FREE, SUSPECT = -2.0, 0.5  # 1% of synthetic pictures lie below, and 2% of people above.
 LIKELY_HELD = 2.0  # Below this, solid turns outweigh the suspicion.
+PATIENT_LOOKS = 10  # Until then, a person whom the network doubts has time to turn.
 SURELY_HELD = 3.0  # In one look, this voids all signs so far.
 
 
@@ -57,7 +58,8 @@ class Evidence:
             return True
         if held < SURELY_FREE and self._signs.swayed(self._seen_s):
             return True
-        return False if held > SUSPECT else None
+        accusing = SUSPECT if len(self._held_logits) >= PATIENT_LOOKS else LIKELY_HELD
+        return False if held > accusing else None
 
     def add(self, picture: Picture, face: Face, captured_s: float) -> None:
         """Take in the track's next frame."""
