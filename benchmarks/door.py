@@ -26,7 +26,7 @@ from firmware_host.links.port import Port
 from tests.uno import Uno, build
 from tests.visitors import FPS, Person, Recording, approach, enrol, people_in, row
 
-ROUNDS, GRANTS = 25, 100
+ROUNDS, GRANTS = 125, 200
 
 
 def first_tries(box: facespan.Recognizer, data: Path) -> None:

@@ -239,3 +239,9 @@ def test_dropping_a_challenge_by_showing_a_second_face_counts_as_a_refusal(box, 
     for start_s in range(0, 10 * REFUSALS, 10):
         reasons += [decision.reason for decision in approach(box, one, Person(staff), start_s)]
     assert reasons == ["several_faces"] * REFUSALS + ["locked_out"]
+
+
+def test_a_card_holder_who_keeps_still_is_asked_to_turn(box, staff):
+    one = door(proof=Proof.CARD)
+    one.present(box.people()[0], 0)
+    assert told(approach(box, one, Person(staff))) == [(True, "card", "p01")]

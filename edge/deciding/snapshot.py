@@ -14,6 +14,7 @@ from edge.results import Reason
 
 # Users are promised "at most" their rate, at sites unlike the calibration's, so aim below it.
 CAUTION = 2
+LONE_VIEW = 3  # One view is noisier than a set, so it must pass a rate this many times lower.
 NEAR_MISS = 30  # A score that this many times the rate would pass is worth more views.
 ENOUGH_VIEWS = 5
 CLEAR_LEAD = 1 / 3
@@ -81,8 +82,10 @@ class Snapshot:
         if best < 0:
             return Verdict(None, 0.0, Reason.UNKNOWN)
         # Someone who lingers gets more tries than the calibration's visits, so each counts less.
-        windows = 1 + tries // WINDOW
-        needed = self._first_level if windows == 1 else self._level(self._comparison_rate / windows)
+        stricter = LONE_VIEW if tries == 1 else 1 + tries // WINDOW
+        needed = (
+            self._level(self._comparison_rate / stricter) if stricter > 1 else self._first_level
+        )
         if (level := stretched(score)) < needed:
             hopeful = level >= self._near_level and tries < ENOUGH_VIEWS
             return Verdict(None, score, Reason.NEED_MORE_VIEWS if hopeful else Reason.UNKNOWN)

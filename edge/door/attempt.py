@@ -17,7 +17,8 @@ from edge.results import Reason
 from edge.tracking.tracker import Scene
 from edge.tracking.visit import Visit
 
-PATIENCE_S = 3.0  # For a name, and then for the passive check.
+PATIENCE_S = 3.0  # For a name.
+SIGNS_AWAITED_S = 5.0
 CARD_PATIENCE_S = 8.0
 AFTER_CHALLENGE_S = 1.5
 STEADY_TURN, STEADY_S = 0.04, 0.19  # Moves are measured from where the head first rests.
@@ -50,6 +51,11 @@ class Attempt:
 
     def see(self, scene: Scene, holder: Person | None) -> Finding | None:
         """None while undecided. `holder` is whose card or PIN was just given."""
+        finding = self._examine(scene, holder)
+        # The first few looks can mistake a person for a print, so that verdict waits until the end.
+        return Finding(False, Reason.SPOOF) if finding and self.visit.live is False else finding
+
+    def _examine(self, scene: Scene, holder: Person | None) -> Finding | None:
         visit, self.seen_s = self.visit, self.visit.seen_s
         if visit.view is not None and visit.view is not self._last_view:
             self._views.add(visit.view.vector)
@@ -58,8 +64,6 @@ class Attempt:
         if self.challenged and not _same(self.person, visit.verdict.person):
             return Finding(False, "changed_person")
         self.person = holder or visit.verdict.person
-        if visit.live is False:
-            return Finding(False, Reason.SPOOF)
         if is_crowded(scene, visit):
             doubt = Finding(False, Reason.SEVERAL_FACES)
             return doubt if self.challenged else self._after(PATIENCE_S, doubt)
@@ -113,9 +117,14 @@ class Attempt:
             return self._after(
                 patience_s, Finding(False, "not_card_holder" if alone else "not_sure_enough")
             )
+        if self.visit.live is False:
+            return self._after(patience_s, Finding(False, Reason.SPOOF))
         # A solid head that followed the prompts is a better sign of life than the passive ones.
         if self.visit.live is not True and proof != "challenge":
-            return self._after(patience_s, Finding(False, Reason.LIVENESS_UNPROVEN))
+            # Someone who stands still before a plain wall shows no sign until asked to turn.
+            seconds = int(self.visit.seen_s - self._since_s)
+            self.signal = (Signal.LOOK, Signal.TURN_LEFT, Signal.TURN_RIGHT)[seconds % 3]
+            return self._after(SIGNS_AWAITED_S, Finding(False, Reason.LIVENESS_UNPROVEN))
         return Finding(True, proof)
 
 

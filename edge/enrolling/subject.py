@@ -21,6 +21,7 @@ from edge.results import Reason
 MOST_SIGHTINGS = 600  # Past this, every other frame is let go, so memory stays bounded.
 # Someone else in more than this share of the subject's frames might be the one meant.
 RIVAL_SHARE = 2 / 3
+ONE_SITTING = 0.8  # The usual cosine from a view to its closest other.
 RIVAL_WIDTH = 0.6  # So might a face too poor to compare, from this share of the subject's width.
 
 
@@ -95,9 +96,18 @@ def _most_frequent(sightings: list[Sighting], same: float) -> list[Sighting]:
     return [sightings[at] for at in members]
 
 
+def _is_one_sitting(sightings: list[Sighting]) -> bool:
+    """One camera makes strangers look more alike, and one person far more, than odd photos do."""
+    if len(sightings) < 2:
+        return True
+    signatures = np.array([sighting.view.signature for sighting in sightings])
+    return bool(np.median(np.sort(signatures @ signatures.T)[:, -2]) > ONE_SITTING)
+
+
 def subject_of(sightings: list[Sighting], model: Model) -> list[Sighting]:
     """The sightings of the one face that recurs. Raises RefusalError if there is none."""
-    subject = _most_frequent(sightings, model.same)
+    same = model.same if _is_one_sitting(sightings) else model.akin
+    subject = _most_frequent(sightings, same)
     if not subject:
         raise RefusalError(Reason.NO_FACE, "no face was found")
     others = [sighting for sighting in sightings if sighting not in subject]
@@ -109,7 +119,7 @@ def subject_of(sightings: list[Sighting], model: Model) -> list[Sighting]:
     frames = {sighting.frame for sighting in subject}
     unclear = {other.frame for other in others if other.fault and other.frame in frames}
     beside = [other for other in others if other.fault is None or other.frame in frames]
-    rival = _most_frequent(beside, model.same)
+    rival = _most_frequent(beside, same)
     apart = len(rival) == 1 and rival[0].frame not in frames
     if apart and rival[0].view.signature @ subject[0].view.signature >= model.alike:
         rival = []  # Probably the subject on a very different day: not kept, but no objection.
