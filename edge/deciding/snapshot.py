@@ -14,6 +14,7 @@ from edge.results import Reason
 
 # Users are promised "at most" their rate, at sites unlike the calibration's, so aim below it.
 CAUTION = 2
+DOOR_CAUTION = 20  # The door's rate lies a hundred times beyond the calibration's data.
 LONE_VIEW = 3  # One view is noisier than a set, so it must pass a rate this many times lower.
 NEAR_MISS = 30  # A score that this many times the rate would pass is worth more views.
 ENOUGH_VIEWS = 5
@@ -103,7 +104,7 @@ class Snapshot:
         rate = min(DOOR_VISIT_RATE / (1 if alone else len(scores)), DOOR_COMPARISON_RATE)
         score, scores[place] = float(scores[place]), 0
         return (
-            stretched(score) >= self._level(rate / CAUTION / (1 + tries // WINDOW))
+            stretched(score) >= self._level(rate / DOOR_CAUTION / (1 + tries // WINDOW))
             and (alone or not self._is_tie(score, float(scores.max())))
             and self.level_with(person_id, newest) >= self._level(DOOR_VISIT_RATE)
         )
