@@ -8,8 +8,6 @@ from kernels.lanes import Floats
 from kernels.rows import dot, scale
 
 SIDE = 15
-PIXEL_FEATURES = SIDE * SIDE
-GRADIENT_FEATURES = SIDE * (SIDE - 1)
 GREY_LEVELS = 256
 
 

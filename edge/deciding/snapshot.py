@@ -69,13 +69,14 @@ class Snapshot:
 
     def level_with(self, person_id: int, vector: np.ndarray) -> float:
         """One view's stretched score with one person."""
-        basis = vector[None] if vector.any() else vector[None][:0]
-        return stretched(float(self._matcher.scores(basis)[self._places[person_id]]))
+        return self._set_level(person_id, vector[None] if vector.any() else vector[None][:0])
 
     def supports(self, person_id: int, basis: np.ndarray) -> bool:
         """Whether a set would be named as this person, were nobody else enrolled."""
-        score = float(self._matcher.scores(basis)[self._places[person_id]])
-        return stretched(score) >= self.supporting_level
+        return self._set_level(person_id, basis) >= self.supporting_level
+
+    def _set_level(self, person_id: int, basis: np.ndarray) -> float:
+        return stretched(float(self._matcher.scores(basis)[self._places[person_id]]))
 
     def judge(self, basis: np.ndarray, tries: int) -> Verdict:
         """Who an input subspace shows, on the visit's `tries`-th look."""

@@ -13,7 +13,7 @@ TEMPLATE = np.array(
 CENTRE = 56 + 66j
 WIDTH, HEIGHT = 82, 104  # Of a face's box, in the template's pixels.
 EYE_SPAN = 35.24
-PUPILS, NOSE, MOUTH, NOSTRILS = slice(0, 2), 2, slice(3, 5), slice(5, 7)
+PUPILS, NOSE, NOSTRILS = slice(0, 2), 2, slice(5, 7)  # Points 3 and 4 are the mouth's corners.
 MIRRORED = [1, 0, 2, 4, 3, 6, 5]
 
 _MEAN = complex(TEMPLATE.mean())
