@@ -91,3 +91,36 @@ RESTORE_ID_GAP = 100_000  # ids skipped, since the old box may have used some af
 # Door
 GRANT_LIFE_S = 1.0  # from the capture of the deciding frame
 LINKS_AWAITED_S = 5.0  # at the start; a link that is slower joins later
+
+# Robot head
+MIN_FIELD_OF_VIEW_DEG = 5  # less is an angle in radians
+MAX_FIELD_OF_VIEW_DEG = 160
+ENROLLABLE_S = 60.0  # after a track ends; then its crops are dropped
+MAX_ENROLLABLE_TRACKS = 32  # each holds up to 1.3 MB of crops
+MAX_ENROLMENTS_UNDER_WAY = 8
+
+# Admin page
+MIN_PASSWORD_CHARACTERS = 12
+SETUP_LINK_S = 3600.0
+SESSION_IDLE_S = 1800.0  # without a page opened or a form sent
+SESSION_LONGEST_S = 12 * 3600.0
+MAX_SESSIONS = 32
+LOGINS_AN_ADDRESS = 5, 60.0  # so many at once, then one in each so many seconds
+LOGINS_OF_ALL_ADDRESSES = 20, 15.0  # a browser that has logged in before is not counted here
+REQUESTS_AN_ADDRESS = 30, 0.25  # before logging in
+REQUESTS_OF_ALL_ADDRESSES = 100, 0.05
+REQUESTS_A_SESSION = 200, 0.05
+MAX_CONNECTIONS = 64
+MAX_HEADER_BYTES = 16 << 10
+MAX_FORM_BYTES = 16 << 10
+REQUEST_WAIT_S = 10.0  # for the TLS handshake and headers, and again for a form
+MAX_UPLOAD_BYTES = 40 << 20  # of one person's photos together
+MAX_UPLOAD_PHOTOS = 20
+MAX_UPLOAD_PIXELS = 4_200_000  # as decoded; a JPEG is decoded at down to an eighth of its side
+TRANSFER_WAIT_S = 120.0  # for an upload, or for one part of a download
+MAX_LOG_RECORDS_A_SEARCH = 5000  # opened for one page of the log
+
+# Kept visits
+MAX_VISIT_DAYS = 7
+MAX_KEPT_VISITS = 200
+MAX_VIEWS_A_VISIT = 6

@@ -1,0 +1,1 @@
+"""The admin page, which the service serves. docs/admin.md describes it."""
