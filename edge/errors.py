@@ -57,6 +57,10 @@ class BackupError(FacespanError):
     """A backup cannot be made, opened or restored."""
 
 
+class RecordingError(FacespanError):
+    """A recording or an annotated video cannot be written or read."""
+
+
 def cause_of(error: BaseException) -> str:
     """A library's error as a phrase for one of our messages, with no error number or path."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__

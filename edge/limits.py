@@ -124,3 +124,14 @@ MAX_LOG_RECORDS_A_SEARCH = 5000  # opened for one page of the log
 MAX_VISIT_DAYS = 7
 MAX_KEPT_VISITS = 200
 MAX_VIEWS_A_VISIT = 6
+
+# Robot mode
+MAX_REPORT_HZ = 60
+MAX_QUEUED_EVENTS = 1024  # for a slow controller; past it, the present state replaces them
+MAX_QUEUED_COMMANDS = 64  # also how many answers are remembered, for retries
+COMMAND_MEMORY_S = 10.0  # after this long unheard, the same line is a new command
+MIN_CPU_PERCENT = 5
+MAX_REST_S = 1.0  # between frames, to keep to a CPU share; tracks would not survive much more
+MAX_RECORDING_BYTES = 32 << 30
+MAX_RECORDING_ENTRY_BYTES = 128 << 20  # an 8K frame fits
+MIN_FREE_DISK_BYTES = 256 << 20  # that a recording or video leaves for the gallery and the log
