@@ -49,6 +49,10 @@ class RightsError(FacespanError, ValueError):
     """A card, PIN, schedule or date cannot be used, or is someone else's."""
 
 
+class DoorRightsError(FacespanError):
+    """A robot was asked to change someone who has door rights."""
+
+
 class AuditError(FacespanError):
     """The audit log is damaged, or cannot be read or written."""
 

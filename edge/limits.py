@@ -13,6 +13,8 @@ CAMERA_START_S = 20.0  # from opening a camera to its first frame
 CAMERA_TIMEOUT_S = 5.0  # with no frame for this long, a camera has failed
 MAX_SAMPLE_S = 600.0  # of a camera, for `enroll` or `identify`
 MAX_SOURCES = 8  # watched at once
+MAX_CAMERA_NAME_CHARACTERS = 32
+MAX_FRAME_AGE_S = 1.0  # a camera's older frames are dropped
 
 # Tracks
 TRACK_MEMORY_S = 2.0  # a face unseen for this long has left
@@ -135,3 +137,8 @@ MAX_REST_S = 1.0  # between frames, to keep to a CPU share; tracks would not sur
 MAX_RECORDING_BYTES = 32 << 30
 MAX_RECORDING_ENTRY_BYTES = 128 << 20  # an 8K frame fits
 MIN_FREE_DISK_BYTES = 256 << 20  # that a recording or video leaves for the gallery and the log
+
+# Service
+MAX_CONFIG_BYTES = 64 << 10
+MAX_RECORD_BYTES = 64 << 10  # of one message between the service and another process, pixels aside
+MAX_SERVICE_CALLERS = 8  # commands that it answers at once

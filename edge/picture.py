@@ -11,21 +11,26 @@ from edge.finding.pyramid import Pyramid
 from edge.limits import MAX_PHOTO_PIXELS
 
 
+def check_frame(frame: np.ndarray) -> None:
+    if not isinstance(frame, np.ndarray):
+        raise FrameError(f"a frame must be a NumPy array, not {type(frame).__name__}")
+    if frame.dtype != np.uint8:
+        raise FrameError(f"a frame must hold uint8 values from 0 to 255, not {frame.dtype}")
+    if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise FrameError(f"a frame must be grey, BGR or BGRA, not of shape {frame.shape}")
+    height, width = frame.shape[:2]
+    if min(height, width) < 2 or height * width > MAX_PHOTO_PIXELS:
+        raise FrameError(
+            f"a frame must have from 2x2 to {MAX_PHOTO_PIXELS} pixels, not {width}x{height}"
+        )
+
+
 class Picture(Pyramid):
     """A pyramid of the frame in grey that can also cut crops in the frame's own colours."""
 
     def __init__(self, frame: np.ndarray) -> None:
-        if not isinstance(frame, np.ndarray):
-            raise FrameError(f"a frame must be a NumPy array, not {type(frame).__name__}")
-        if frame.dtype != np.uint8:
-            raise FrameError(f"a frame must hold uint8 values from 0 to 255, not {frame.dtype}")
-        if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
-            raise FrameError(f"a frame must be grey, BGR or BGRA, not of shape {frame.shape}")
+        check_frame(frame)
         height, width = frame.shape[:2]
-        if min(height, width) < 2 or height * width > MAX_PHOTO_PIXELS:
-            raise FrameError(
-                f"a frame must have from 2x2 to {MAX_PHOTO_PIXELS} pixels, not {width}x{height}"
-            )
         self._colour = frame if frame.size > height * width else None
         grey = frame if self._colour is None else cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
         super().__init__(grey.reshape(height, width))

@@ -23,6 +23,11 @@ class Reason(StrEnum):
     SPOOF = "spoof"
     LIVENESS_UNPROVEN = "liveness_unproven"
     ENROLLED = "enrolled"
+    NO_TRACK = "no_track"
+    DOOR_RIGHTS = "door_rights"
+    BUSY = "busy"
+    CANCELLED = "cancelled"
+    NOT_STORED = "not_stored"
 
 
 @dataclass(frozen=True)

@@ -4,21 +4,68 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from edge.camera import Camera, Lens
     from edge.errors import FacespanError
     from edge.finding.face import Face
     from edge.gallery.records import Person
     from edge.results import Enrolment, Track
+    from edge.robot.reports import (
+        Enrolled,
+        Enrolling,
+        Entered,
+        Event,
+        Identified,
+        Left,
+        NotEnrolled,
+        Report,
+        Target,
+        Withdrawn,
+    )
     from facespan.recognizer import Recognizer
+    from firmware_host.head import Head
 
-__all__ = ["Enrolment", "Face", "FacespanError", "Person", "Recognizer", "Track"]
+__all__ = [
+    "Camera",
+    "Enrolled",
+    "Enrolling",
+    "Enrolment",
+    "Entered",
+    "Event",
+    "Face",
+    "FacespanError",
+    "Head",
+    "Identified",
+    "Left",
+    "Lens",
+    "NotEnrolled",
+    "Person",
+    "Recognizer",
+    "Report",
+    "Target",
+    "Track",
+    "Withdrawn",
+]
 
 _MODULES = {
+    "Camera": "edge.camera",
+    "Enrolled": "edge.robot.reports",
+    "Enrolling": "edge.robot.reports",
     "Enrolment": "edge.results",
+    "Entered": "edge.robot.reports",
+    "Event": "edge.robot.reports",
     "Face": "edge.finding.face",
     "FacespanError": "edge.errors",
+    "Head": "firmware_host.head",
+    "Identified": "edge.robot.reports",
+    "Left": "edge.robot.reports",
+    "Lens": "edge.camera",
+    "NotEnrolled": "edge.robot.reports",
     "Person": "edge.gallery.records",
     "Recognizer": "facespan.recognizer",
+    "Report": "edge.robot.reports",
+    "Target": "edge.robot.reports",
     "Track": "edge.results",
+    "Withdrawn": "edge.robot.reports",
 }
 
 

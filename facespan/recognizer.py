@@ -4,7 +4,8 @@ import itertools
 import math
 import os
 import threading
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Self
@@ -12,8 +13,10 @@ from typing import Self
 import numpy as np
 
 from edge import limits
+from edge.camera import Camera
 from edge.deciding.snapshot import Snapshot
 from edge.enrolling.enrol import enrol
+from edge.enrolling.subject import Sighting, sightings_in, subject_of
 from edge.errors import FrameError, UsageError
 from edge.finding.face import TEMPLATE, Face
 from edge.gallery.names import clean_name
@@ -24,9 +27,12 @@ from edge.picture import Picture
 from edge.results import Enrolment, Track
 from edge.tracking.tracker import Scene, Tracker
 from firmware_host.audit.gallery import AuditedGallery
+from firmware_host.head import Head
 from firmware_host.home import default_home
 from firmware_host.packs import open_pack
 from firmware_host.snapshots import Snapshots
+
+PLAIN_CAMERA = Camera()
 
 
 class Recognizer:
@@ -46,10 +52,15 @@ class Recognizer:
         pack: str | os.PathLike[str] | None = None,
         stranger_rate: float = 1e-3,
         liveness: bool = False,
+        cameras: Mapping[str, Camera] | None = None,
     ) -> None:
         low, high = limits.MIN_STRANGER_RATE, limits.MAX_STRANGER_RATE
         if not low <= stranger_rate <= high:
             raise UsageError(f"the stranger rate must be from {low} to {high}, not {stranger_rate}")
+        self._mountings = dict(cameras or {})
+        if not all(isinstance(camera, Camera) for camera in self._mountings.values()):
+            raise UsageError("cameras must map each camera's name to a facespan.Camera")
+        self._head: Head | None = None
         home = default_home() if home is None else Path(home)
         self._pack = open_pack(home, pack)
         self._model = Model(self._pack)
@@ -68,6 +79,8 @@ class Recognizer:
 
     def close(self) -> None:
         """Safe to call twice."""
+        if self._head:
+            self._head.close()
         with self._turn:
             self._snapshots.close()
             self._gallery.close()
@@ -81,7 +94,7 @@ class Recognizer:
         """`process` with the evidence attached, for the door's rules. No part of the stable API."""
         if not isinstance(captured_s, Real) or not math.isfinite(captured_s):
             raise UsageError(f"captured_s must be a finite number of seconds, not {captured_s!r}")
-        picture = Picture(frame)
+        picture = Picture(self._mountings.get(camera, PLAIN_CAMERA).upright(frame))
         with self._turn:
             if camera not in self._trackers:
                 if len(self._trackers) == limits.MAX_SOURCES:
@@ -92,6 +105,27 @@ class Recognizer:
             return self._trackers[camera].process(
                 picture, float(captured_s), self._snapshots.current()
             )
+
+    def head(
+        self, *, clock: Callable[[], float] = time.monotonic, in_background: bool = True
+    ) -> Head:
+        """A robot's view of the same faces. `clock` is the one that `captured_s` is on.
+
+        A recogniser has one head at a time. Without `in_background`, storing a face holds up a
+        frame, and the same calls then always give the same events.
+        """
+
+        def observe(frame: np.ndarray, captured_s: float, camera: str) -> tuple[Scene, Camera]:
+            scene = self.observe(frame, captured_s, camera=camera)
+            return scene, self._mountings.get(camera, PLAIN_CAMERA)
+
+        if self._head:
+            self._head.close()
+        model = Model(self._pack)
+        self._head = Head(
+            observe, model, self._gallery, self._enrolled, clock, in_background=in_background
+        )
+        return self._head
 
     def end_tracks(self) -> None:
         """Forget every face being followed, as between unrelated clips."""
@@ -119,12 +153,17 @@ class Recognizer:
         ):
             raise FrameError("enroll takes several frames; put a single one in a list")
 
-        def snapshot() -> Snapshot:
-            with self._turn:
-                return self._snapshots.current(relearn=False)
-
         # With a model of its own, so that recognition goes on while someone poses.
-        return enrol(Model(self._pack), self._gallery, snapshot, name, frames, face)
+        model = Model(self._pack)
+
+        def subject() -> list[Sighting]:
+            return subject_of(sightings_in(model, frames, face), model)
+
+        return enrol(model, self._gallery, self._enrolled, name, subject)
+
+    def _enrolled(self) -> Snapshot:
+        with self._turn:
+            return self._snapshots.current(relearn=False)
 
     def people(self) -> list[Person]:
         return self._gallery.people()

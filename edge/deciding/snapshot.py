@@ -110,6 +110,11 @@ class Snapshot:
             and self.level_with(person_id, newest) >= self._level(DOOR_VISIT_RATE)
         )
 
+    def resembled(self, basis: np.ndarray) -> list[Person]:
+        """Everyone whom this subspace would be named as, were they the best match."""
+        scores = zip(self.people, self._matcher.scores(basis).tolist(), strict=True)
+        return [person for person, score in scores if stretched(score) >= self._first_level]
+
     def someone_else(self, basis: np.ndarray, than: Person | None) -> Person | None:
         """Another enrolled person whom this subspace would be named as."""
         best, score, runner_up, runner_up_score = self._matcher.best_two(basis)

@@ -1,17 +1,19 @@
 """Adds one take to the gallery, or says why not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from edge.deciding.snapshot import Snapshot
+from edge.door.rights import NO_RIGHTS
 from edge.enrolling.crops import face_in, view_of
-from edge.enrolling.subject import RefusalError, Sighting, sightings_in, subject_of
+from edge.enrolling.subject import RefusalError, Sighting
+from edge.errors import DoorRightsError
 from edge.gallery.gallery import Gallery
 from edge.gallery.records import Crop
 from edge.model import Model
-from edge.quality import PROMPTS
+from edge.planning.hints import REMEDIES
 from edge.results import Enrolment, Reason
 
 VIEWS_A_TAKE, VIEWS_A_PERSON = 16, 48
@@ -33,12 +35,16 @@ def enrol(
     gallery: Gallery,
     snapshot: Callable[[], Snapshot],
     name: str,
-    frames: Iterable[np.ndarray],
-    choice: int | None,
+    find_subject: Callable[[], list[Sighting]],
+    *,
+    spare_rights: bool = False,
 ) -> Enrolment:
-    """`snapshot` is asked after the last frame, since reading frames can take long."""
+    """`snapshot` is asked after `find_subject`, since reading frames can take long.
+
+    With `spare_rights`, nobody who has door rights gains a face or a double.
+    """
     try:
-        subject = subject_of(sightings_in(model, frames, choice), model)
+        subject = find_subject()
         faults = Counter(sighting.fault for sighting in subject if sighting.fault)
         if not (good := [sighting for sighting in subject if sighting.fault is None]):
             fault = faults.most_common(1)[0][0]
@@ -51,22 +57,38 @@ def enrol(
         if known and not enrolled.supports(known.id, reference):
             message = f"this is not clearly {name}'s face; use another name, or remove that one"
             raise RefusalError(Reason.DIFFERENT_PERSON, message)
-    except RefusalError as refusal:
-        prompt = (PROMPTS[refusal.reason],) if refusal.reason in PROMPTS else ()
-        return Enrolment(name, False, refusal.reason.value, str(refusal), prompt)
+        if spare_rights:
+            _require_no_double(gallery, enrolled, reference)
+        earlier = gallery.crops(known.id) if known else []
+        dropped = _surplus(earlier, VIEWS_A_PERSON - len(chosen))
+        crops = [sighting.crop for sighting in chosen]
+        person = gallery.add_take(name, crops, drop=dropped, spare_rights=spare_rights)
+    except (RefusalError, DoorRightsError) as refusal:
+        return refused(name, refusal)
 
     twin = enrolled.someone_else(reference, known)
-    earlier = gallery.crops(known.id) if known else []
-    dropped = _surplus(earlier, VIEWS_A_PERSON - len(chosen))
-    person = gallery.add_take(name, [sighting.crop for sighting in chosen], drop=dropped)
     kept = [crop for crop in earlier if crop.id not in dropped]
     vectors = np.vstack([*(view_of(model, crop).vector for crop in kept), vectors])
     gallery.store_cache(model.cache_key, {person.id: vectors})
-    advice = _advice(kept + [sighting.crop for sighting in chosen], faults, len(good))
+    advice = _advice(kept + crops, faults, len(good))
     message = f"kept {len(chosen)} of {len(subject)} views"
     return Enrolment(
         name, True, Reason.ENROLLED.value, message, advice, len(chosen), twin.name if twin else None
     )
+
+
+def refused(name: str, refusal: RefusalError | DoorRightsError) -> Enrolment:
+    reason = refusal.reason if isinstance(refusal, RefusalError) else Reason.DOOR_RIGHTS
+    advice = (REMEDIES[reason].prompt,) if reason in REMEDIES else ()
+    return Enrolment(name, False, reason.value, str(refusal), advice)
+
+
+def _require_no_double(gallery: Gallery, enrolled: Snapshot, reference: np.ndarray) -> None:
+    """A second name for someone's face would make them ambiguous at their door."""
+    entries = gallery.roster().entries
+    for person in enrolled.resembled(reference):
+        if person.id in entries and entries[person.id].rights != NO_RIGHTS:
+            raise DoorRightsError("this face is like that of someone who has door rights")
 
 
 def _varied(sightings: list[Sighting]) -> list[Sighting]:
@@ -96,7 +118,7 @@ def _surplus(crops: Sequence[Crop], room: int) -> set[int]:
 
 def _advice(crops: Sequence[Crop], faults: Counter[Reason], good: int) -> tuple[str, ...]:
     advice = [
-        f"In {count} of the pictures {COMPLAINTS[fault]}. {PROMPTS[fault]}"
+        f"In {count} of the pictures {COMPLAINTS[fault]}. {REMEDIES[fault].prompt}"
         for fault, count in faults.most_common(1)
         if count > good / 2
     ]

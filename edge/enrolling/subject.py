@@ -104,9 +104,11 @@ def _is_one_sitting(sightings: list[Sighting]) -> bool:
     return bool(np.median(np.sort(signatures @ signatures.T)[:, -2]) > ONE_SITTING)
 
 
-def subject_of(sightings: list[Sighting], model: Model) -> list[Sighting]:
+def subject_of(
+    sightings: list[Sighting], model: Model, *, one_sitting: bool = False
+) -> list[Sighting]:
     """The sightings of the one face that recurs. Raises RefusalError if there is none."""
-    same = model.same if _is_one_sitting(sightings) else model.akin
+    same = model.same if one_sitting or _is_one_sitting(sightings) else model.akin
     subject = _most_frequent(sightings, same)
     if not subject:
         raise RefusalError(Reason.NO_FACE, "no face was found")

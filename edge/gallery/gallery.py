@@ -205,8 +205,18 @@ class Gallery:
         self._takes_seen.of[entry.id] = entry.takes
         return [crop_from_bytes(data, crop_id) for crop_id, data in stored.items()]
 
-    def add_take(self, name: str, crops: Iterable[Crop], *, drop: Iterable[int] = ()) -> Person:
-        """Add crops to `name`, who may be new, and in the same step delete their crops `drop`."""
+    def add_take(
+        self,
+        name: str,
+        crops: Iterable[Crop],
+        *,
+        drop: Iterable[int] = (),
+        spare_rights: bool = False,
+    ) -> Person:
+        """Add crops to `name`, who may be new, and in the same step delete their crops `drop`.
+
+        Here and in `remove`, `spare_rights` refuses to touch anyone who has door rights.
+        """
         from edge.gallery.encoding import crop_to_bytes
 
         crops, drop = list(crops), set(drop)
@@ -214,6 +224,8 @@ class Gallery:
             raise GalleryError(f"a take for {name!r} needs at least one crop")
         with self._change() as db:
             roster = self._roster(db)
+            if spare_rights:
+                roster.require_no_rights(name)
             before = roster.named(name) or roster.newcomer(name)
             kept = [crop_id for crop_id in before.crop_ids if crop_id not in drop]
             if len(kept) + len(crops) > limits.MAX_CROPS_PER_PERSON:
@@ -242,11 +254,13 @@ class Gallery:
             self._save(db, roster.including(entry), change)
         return entry.person()
 
-    def remove(self, who: int | str) -> Person:
+    def remove(self, who: int | str, *, spare_rights: bool = False) -> Person:
         """Erase the person with that name or id: name, key, rights, crops and cache."""
         with self._change() as db:
             roster = self._roster(db)
             entry = roster.find(who)
+            if spare_rights:
+                roster.require_no_rights(who)
             _delete(db, entry, entry.crop_ids)
             self._save(db, roster.without(entry), change_to(entry, Act.REMOVED))
         return entry.person()

@@ -15,7 +15,7 @@ from typing import Any
 from edge import limits
 from edge.door.cards import Card
 from edge.door.rights import NO_RIGHTS, Rights
-from edge.errors import GalleryError, RightsError, UnknownPersonError
+from edge.errors import DoorRightsError, GalleryError, RightsError, UnknownPersonError
 from edge.gallery import sealing
 from edge.gallery.names import clean_name
 from edge.gallery.records import Person
@@ -92,6 +92,12 @@ class Roster:
         if entry is None:
             raise UnknownPersonError(f"nobody is enrolled as {who!r}")
         return entry
+
+    def require_no_rights(self, who: int | str) -> None:
+        """A card, PIN or date counts too: such a person's rights may only be suspended."""
+        entry = self.named(who) if isinstance(who, str) else self.entries.get(who)
+        if entry and entry.rights != NO_RIGHTS:
+            raise DoorRightsError(f"{entry.name} has door rights, so a robot may not change them")
 
     def newcomer(self, name: str) -> Entry:
         if len(self.entries) >= limits.MAX_PEOPLE:

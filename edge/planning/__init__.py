@@ -1,0 +1,1 @@
+"""Which view of a face would help most."""

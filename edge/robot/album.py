@@ -1,0 +1,74 @@
+"""A few good crops of one track, in case it is given a name."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from edge.deciding.method import unit
+from edge.enrolling.crops import crop_of, view_of
+from edge.enrolling.enrol import COMPLAINTS, SAME_VIEW, VIEWS_A_TAKE
+from edge.enrolling.subject import RefusalError, Sighting, subject_of
+from edge.model import Model, View
+from edge.picture import Picture
+from edge.quality import TO_ENROL, Glance
+from edge.results import Reason
+from edge.tracking.visit import Visit
+
+KEEP_EVERY_S = 0.2  # At most, since a crop costs more than following a face does.
+
+
+class Album:
+    """A shallow copy stays as it is, and may go to another thread."""
+
+    def __init__(self) -> None:
+        self.seen_s = self._kept_s = -math.inf
+        self._sightings: tuple[Sighting, ...] = ()
+        self._offered: View | None = None
+        self._newest: View | None = None  # Of those good enough to keep.
+        self._fault: Reason | None = None
+        self._is_spoof = False
+
+    def __len__(self) -> int:
+        return len(self._sightings)
+
+    def see(self, picture: Picture, visit: Visit) -> None:
+        view, face = visit.view, visit.face
+        self.seen_s, self._is_spoof = visit.seen_s, visit.live is False
+        if self._sightings and view is self._offered:
+            return
+        self._offered, self._fault = view, Glance(picture, face).fault(TO_ENROL)
+        if self._fault or view is None:
+            return
+        self._newest = view
+        if self.seen_s - self._kept_s < KEEP_EVERY_S or any(
+            kept.view.signature @ view.signature > SAME_VIEW for kept in self._sightings
+        ):
+            return
+        crop, self._kept_s = crop_of(picture, face), self.seen_s
+        sighting = Sighting(visit.frames, face.placement.width, crop, view, None, False)
+        self._sightings = (*_with_room(self._sightings), sighting)
+
+    def subject(self, model: Model) -> list[Sighting]:
+        """The sightings of the person last seen on the track. Raises RefusalError if in doubt."""
+        if self._is_spoof:
+            raise RefusalError(Reason.SPOOF, "the face is on a print or a screen")
+        if self._newest is None:
+            fault = self._fault or Reason.BLURRED
+            raise RefusalError(fault, COMPLAINTS[fault])
+        # The gallery's cache must hold what the crops give, which the frames' views only nearly do.
+        sightings = [replace(each, view=view_of(model, each.crop)) for each in self._sightings]
+        subject = subject_of(sightings, model, one_sitting=True)
+        centre = unit(np.sum([sighting.view.signature for sighting in subject], axis=0))
+        if self._newest.signature @ centre < model.same:
+            raise RefusalError(Reason.DIFFERENT_PERSON, "the track may have changed person")
+        return subject
+
+
+def _with_room(sightings: tuple[Sighting, ...]) -> tuple[Sighting, ...]:
+    """A full album loses the older of its two most alike views."""
+    if len(sightings) < VIEWS_A_TAKE:
+        return sightings
+    signatures = np.array([sighting.view.signature for sighting in sightings])
+    older = int(np.triu(signatures @ signatures.T, 1).max(axis=1).argmax())
+    return sightings[:older] + sightings[older + 1 :]

@@ -1,0 +1,51 @@
+"""Who has entered, been named and left."""
+
+from dataclasses import dataclass
+from math import inf
+
+from edge.gallery.records import Person
+from edge.limits import TRACK_MEMORY_S
+from edge.results import Track
+from edge.robot.reports import Entered, Event, Identified, Left, Withdrawn
+
+LATE_S = 0.5  # A frame that would bring a track back may still be on its way.
+
+
+@dataclass
+class _Present:
+    seen_s: float
+    named: tuple[int, str] | None = None
+
+
+class Presence:
+    """For one camera. A track's events are Entered, Identified and Withdrawn in turn, and Left."""
+
+    def __init__(self) -> None:
+        self._present: dict[int, _Present] = {}
+
+    def see(self, track: Track, person: Person | None, captured_s: float) -> list[Event]:
+        events = list[Event]()
+        if track.id not in self._present:
+            self._present[track.id] = _Present(captured_s)
+            events.append(Entered(track.id, captured_s, track.camera))
+        present = self._present[track.id]
+        named = (person.id, person.name) if person else None
+        if present.named and named != present.named:
+            events.append(Withdrawn(track.id, captured_s, present.named[1], track.reason))
+        if person and named != present.named:
+            events.append(Identified(track.id, captured_s, person.name, person.id, track.score))
+        present.seen_s, present.named = captured_s, named
+        return events
+
+    def departures(self, now_s: float, *, own_frame: bool) -> list[Event]:
+        """Those whom the tracker has given up too, so that an occlusion is no departure."""
+        # Time that runs backwards belongs to another clip, unless it is another camera's.
+        earliest_s, latest_s = (0, TRACK_MEMORY_S) if own_frame else (-inf, TRACK_MEMORY_S + LATE_S)
+        gone = {
+            track_id: present.named
+            for track_id, present in self._present.items()
+            if not earliest_s <= now_s - present.seen_s < latest_s
+        }
+        for track_id in gone:
+            del self._present[track_id]
+        return [Left(track_id, now_s, named and named[1]) for track_id, named in gone.items()]
