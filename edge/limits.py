@@ -112,6 +112,7 @@ LOGINS_OF_ALL_ADDRESSES = 20, 15.0  # a browser that has logged in before is not
 REQUESTS_AN_ADDRESS = 30, 0.25  # before logging in
 REQUESTS_OF_ALL_ADDRESSES = 100, 0.05
 REQUESTS_A_SESSION = 200, 0.05
+CONNECTIONS_AN_ADDRESS = 60, 0.2
 MAX_CONNECTIONS = 64
 MAX_HEADER_BYTES = 16 << 10
 MAX_FORM_BYTES = 16 << 10
@@ -126,6 +127,7 @@ MAX_LOG_RECORDS_A_SEARCH = 5000  # opened for one page of the log
 MAX_VISIT_DAYS = 7
 MAX_KEPT_VISITS = 200
 MAX_VIEWS_A_VISIT = 6
+VISITS_WRITTEN = 30, 30.0  # so many at once, then one in each so many seconds, to spare the flash
 
 # Robot mode
 MAX_REPORT_HZ = 60
@@ -142,3 +144,8 @@ MIN_FREE_DISK_BYTES = 256 << 20  # that a recording or video leaves for the gall
 MAX_CONFIG_BYTES = 64 << 10
 MAX_RECORD_BYTES = 64 << 10  # of one message between the service and another process, pixels aside
 MAX_SERVICE_CALLERS = 8  # commands that it answers at once
+
+# MQTT
+BROKER_TIMEOUT_S = 5.0  # with no answer for this long, a broker is down
+EVENT_EXPIRY_S = 2  # of an event on its way to the broker, and again in the broker's queues
+MAX_QUEUED_EVENTS = 256
