@@ -43,13 +43,12 @@ class Edge(NamedTuple):
     at_s: float  # on time.monotonic(), plus whatever has been skipped
 
 
-def build(folder):
+def build(folder, sketch="deploy/door_controller"):
     """The command that runs the firmware."""
-    sketch = ROOT / "deploy/door_controller"
-    subprocess.run(["make", "-s", f"OBJDIR={folder}", "TARGET=door"], cwd=sketch, check=True)
+    subprocess.run(["make", "-s", f"OBJDIR={folder}", "TARGET=uno"], cwd=ROOT / sketch, check=True)
     source, libraries = ROOT / "tests/uno_simulator.c", ["-lsimavr", "-lelf", "-lutil"]
     subprocess.run(["gcc", "-O2", "-o", folder / "simulator", source, *libraries], check=True)
-    return [folder / "simulator", folder / "door.elf"]
+    return [folder / "simulator", folder / "uno.elf"]
 
 
 class Uno:
@@ -150,10 +149,14 @@ class Uno:
                 self._answers.put("".join(rest))
 
 
-@pytest.fixture(scope="session")
-def uno_build(tmp_path_factory):
+def require_toolchain():
     tools = Path("/usr/share/arduino/Arduino.mk"), Path("/usr/include/simavr")
     require(all(path.exists() for path in tools), "arduino-mk and libsimavr-dev")
+
+
+@pytest.fixture(scope="session")
+def uno_build(tmp_path_factory):
+    require_toolchain()
     return build(tmp_path_factory.mktemp("uno"))
 
 

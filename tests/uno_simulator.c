@@ -1,6 +1,6 @@
 /* Runs an Uno's firmware under simavr, in step with CLOCK_MONOTONIC, and sleeps when it does.
  *
- * Usage: uno_simulator FIRMWARE.elf
+ * Usage: uno_simulator FIRMWARE.elf [lockstep]
  * Prints "port PATH" for the UART's pseudo-terminal, and "edge PIN LEVEL SECONDS" for each output.
  * Obeys lines on standard input in order, answers each with "done", and ends with them:
  *   set PIN LEVEL    drive an input
@@ -8,6 +8,8 @@
  *   skip US          run that much at full speed, ahead of the wall clock for good
  *   reset [HEX]      start afresh, keeping the EEPROM or replacing it
  *   eeprom           answers "done HEX"
+ * In lockstep, time starts at 0 and passes only in this command, so a run is the same every time:
+ *   step US [HEX]    run that much while these bytes reach the UART; answers "done HEX" with its own
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -26,12 +28,13 @@
 #include <unistd.h>
 
 enum { MHZ = 16, EEPROM_BYTES = 1024, PINS = 20, FIRST_OUTPUT = 4, LAST_OUTPUT = 13 };
-enum { SLICE_MS = 2 };
+enum { SLICE_MS = 2, MOST_STEP_BYTES = 1024, BYTE_US = 87 };
 
 static elf_firmware_t firmware;
 static avr_t *chip;
 static uint8_t eeprom[EEPROM_BYTES], levels[PINS];
-static int wire, uart_is_full, alarm_rang;
+static uint8_t step_output[MOST_STEP_BYTES];
+static int wire, uart_is_full, alarm_rang, lockstep, step_output_bytes;
 static double started_s, skipped_s;
 
 static double wall_s(void) {
@@ -62,6 +65,7 @@ static void on_output(avr_irq_t *irq, uint32_t value, void *number) {
 
 static void on_sent(avr_irq_t *irq, uint32_t value, void *unused) {
   uint8_t sent = value;
+  if (lockstep && step_output_bytes < MOST_STEP_BYTES) step_output[step_output_bytes++] = sent;
   if (write(wire, &sent, 1) < 0) return; /* nobody listens, so it is lost as on a real wire */
 }
 
@@ -141,8 +145,24 @@ static void reset(const char *hex) {
   keep_pace_for(25000); /* through setup() */
 }
 
+static void step(long us, const char *hex) {
+  avr_cycle_count_t end = chip->cycle + us * MHZ;
+  for (uint8_t next; sscanf(hex, "%2hhx", &next) == 1; hex += 2) {
+    while (uart_is_full) run_for(BYTE_US);
+    avr_raise_irq(uart_irq(UART_IRQ_INPUT), next);
+  }
+  if (chip->cycle < end) run_for((end - chip->cycle) / MHZ + 1);
+}
+
+static void answer(const uint8_t *bytes, int count) {
+  printf("done ");
+  while (count--) printf("%02x", *bytes++);
+  puts("");
+}
+
 static void obey(const char *command) {
   long first, second;
+  int used;
   if (sscanf(command, "set %ld %ld", &first, &second) == 2) {
     drive(first, second);
   } else if (sscanf(command, "wait %ld", &first) == 1) {
@@ -154,9 +174,12 @@ static void obey(const char *command) {
     reset(command + 6);
   } else if (!strcmp(command, "eeprom\n")) {
     move_eeprom(AVR_IOCTL_EEPROM_GET);
-    printf("done ");
-    for (int i = 0; i < EEPROM_BYTES; i++) printf("%02x", eeprom[i]);
-    puts("");
+    answer(eeprom, EEPROM_BYTES);
+    return;
+  } else if (sscanf(command, "step %ld %n", &first, &used) == 1) {
+    step(first, command + used);
+    answer(step_output, step_output_bytes);
+    step_output_bytes = 0;
     return;
   } else {
     exit(2);
@@ -168,7 +191,8 @@ int main(int argc, char **argv) {
   struct termios raw = {0};
   int far_end;
   cfmakeraw(&raw);
-  if (argc != 2 || elf_read_firmware(argv[1], &firmware)) return 2;
+  lockstep = argc == 3;
+  if (argc < 2 || elf_read_firmware(argv[1], &firmware)) return 2;
   if (openpty(&wire, &far_end, NULL, &raw, NULL)) return 2;
   fcntl(wire, F_SETFL, O_NONBLOCK);
   setvbuf(stdout, NULL, _IOLBF, 0);
@@ -177,14 +201,14 @@ int main(int argc, char **argv) {
   firmware.frequency = MHZ * 1000000;
   memset(eeprom, 0xFF, sizeof eeprom);
   for (int pin = 0; pin < PINS; pin++) levels[pin] = !is_output(pin);
-  started_s = wall_s();
+  started_s = lockstep ? 0 : wall_s();
   power_on();
   printf("port %s\n", ttyname(far_end));
 
   for (char command[2 * EEPROM_BYTES + 16];;) {
-    catch_up(LONG_MAX);
+    if (!lockstep) catch_up(LONG_MAX);
     struct pollfd input = {STDIN_FILENO, POLLIN};
-    for (int wait_ms = SLICE_MS; poll(&input, 1, wait_ms) > 0; wait_ms = 0) {
+    for (int wait_ms = lockstep ? -1 : SLICE_MS; poll(&input, 1, wait_ms) > 0; wait_ms = 0) {
       memset(command, 0, sizeof command);
       if (!fgets(command, sizeof command, stdin)) return 0;
       obey(command);

@@ -6,11 +6,10 @@
 
 namespace line {
 
-// The door protocol's lines are shorter than this. Longer ones are not for us.
-char incoming[112], outgoing[160];
-uint8_t outgoingLength;
+char incoming[LONGEST_LINE_IN], outgoing[LONGEST_LINE_OUT];
+uint16_t outgoingLength;
 
-uint16_t crc(const char *text, uint8_t length) {
+uint16_t crc(const char *text, uint16_t length) {
   uint16_t value = 0xFFFF;
   while (length--) value = _crc_xmodem_update(value, *text++);
   return value;
@@ -31,6 +30,22 @@ bool parseHex(const char *text, uint8_t *bytes, uint8_t count) {
 const char *nextField(char *&rest) { return rest ? strsep_P(&rest, PSTR(",")) : ""; }
 
 uint32_t nextNumber(char *&rest) { return strtoul(nextField(rest), NULL, 10); }
+
+int32_t nextSigned(char *&rest) { return strtol(nextField(rest), NULL, 10); }
+
+// A field such as a name, unescaped in place.
+const char *nextText(char *&rest) {
+  if (!rest) return "";
+  char *field = rest, *out = rest;
+  for (const char *in = nextField(rest); *in; out++) {
+    char digits[3] = {};
+    if (*in == '%' && parseHex(strncpy(digits, in + 1, 2), (uint8_t *)out, 1)) in += 3;
+    else *out = *in++;
+    if (!*out) return "";  // cut short at a NUL, it could pass for another name
+  }
+  *out = 0;
+  return field;
+}
 
 // What stands between the '$' and the '*' of the next good line, or NULL for now.
 char *receive() {
@@ -75,6 +90,23 @@ void addHex(const uint8_t *bytes, uint8_t count) {
   }
 }
 
+// A field such as a name. One that does not fit is left out whole, and the result is false.
+bool addText(const char *text) {
+  uint16_t end = outgoingLength;
+  outgoing[end++] = ',';
+  for (uint8_t c; (c = *text); text++) {
+    bool escaped = c < ' ' || c == 0x7F || strchr_P(PSTR("$%*,"), c);
+    if (end + (escaped ? 3u : 1u) >= sizeof outgoing) return false;
+    outgoing[end++] = escaped ? '%' : c;
+    if (escaped) {
+      outgoing[end++] = hexDigit(c >> 4);
+      outgoing[end++] = hexDigit(c & 15);
+    }
+  }
+  outgoingLength = end;
+  return true;
+}
+
 void begin(PGM_P kind, uint16_t sequence) {
   outgoingLength = 0;
   addWord(kind);
@@ -84,7 +116,7 @@ void begin(PGM_P kind, uint16_t sequence) {
 void send() {
   uint16_t sum = crc(outgoing, outgoingLength);
   uart::write('$');
-  for (uint8_t i = 0; i < outgoingLength; i++) uart::write(outgoing[i]);
+  for (uint16_t i = 0; i < outgoingLength; i++) uart::write(outgoing[i]);
   uart::write('*');
   for (int8_t shift = 12; shift >= 0; shift -= 4) uart::write(hexDigit(sum >> shift & 15));
   uart::write('\r');

@@ -18,6 +18,8 @@ const uint8_t PAIR_PIN = A3;
 const uint8_t PANEL_JUMPER_PIN = A4;  // closed at start: a panel has the strike, and we send cards
 
 const uint32_t BAUD = 115200;
+// In bytes. The door protocol's lines are shorter than these; longer ones are not for us.
+const int16_t LONGEST_LINE_IN = 112, LONGEST_LINE_OUT = 160;
 
 const uint32_t UNLOCK_MS = 3000;
 const uint32_t LONGEST_RUN_MS = 30000;  // of grants that follow each other without a rest

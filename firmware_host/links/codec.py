@@ -69,7 +69,9 @@ def _parse(line: bytes) -> Message | None:
         texts = [unquote(field, errors="strict") for field in fields.decode().split(",")[1:]]
     except UnicodeDecodeError:
         return None
-    return Message(kind.decode(), int(sequence), tuple(texts))
+    message = Message(kind.decode(), int(sequence), tuple(texts))
+    # A sender may have saved bytes on escapes or the line ending, and passing it on must not fail.
+    return message if len(body_of(message)) + len("$*0000\r\n") <= limits.MAX_LINE_BYTES else None
 
 
 def _escape(character: re.Match[str]) -> str:

@@ -1,0 +1,1 @@
+../../deploy/door_controller/line.h

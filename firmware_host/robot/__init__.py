@@ -1,0 +1,1 @@
+"""Robot mode: positions and events out, commands in. Nothing here can reach a door."""

@@ -1,0 +1,3 @@
+#pragma once
+
+void sleep_mode() {}
