@@ -7,7 +7,6 @@ import serial
 
 from edge import limits
 from edge.errors import LinkError
-from firmware_host.links import serial_link
 from firmware_host.links.codec import Message
 from firmware_host.links.port import Port
 from firmware_host.links.serial_link import SerialLink
@@ -97,7 +96,7 @@ def test_fc18_a_replugged_port_is_reopened_with_backoff_and_no_replay(
         return Port(*arguments)
 
     tries_s, descriptors = [], open_files()
-    monkeypatch.setattr(serial_link, "Port", timed_port)
+    monkeypatch.setattr("firmware_host.links.port.Port", timed_port)
     controller.stall()
     say(link, "half-way")
     controller.unplug()

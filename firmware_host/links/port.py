@@ -1,15 +1,19 @@
 """One open serial port, on which nothing waits past its deadline."""
 
 import errno
+import logging
 import os
 import select
 import termios
+import threading
 import time
 from contextlib import suppress
 
 import serial
 
 from edge.errors import LinkError, cause_of
+
+_log = logging.getLogger(__name__)
 
 # An unplugged port raises all sorts, and termios.error is no OSError.
 PORT_ERRORS = (OSError, termios.error)
@@ -49,6 +53,10 @@ class Port:
         """Whatever has arrived. This is also how an idle link learns that it was unplugged."""
         return self._serial.read(most_bytes)
 
+    def unsent_bytes(self) -> int:
+        """Those that the kernel still holds. It cannot see into a USB adapter."""
+        return self._serial.out_waiting
+
     def offer(self, data: bytes) -> bool:
         """Whether the kernel took all of `data` at once. What it did not take is never sent."""
         try:
@@ -71,6 +79,27 @@ class Port:
         if self._serial.out_waiting:
             self._serial.reset_output_buffer()
         return False
+
+
+def first_try(path: str, baud: int, *, patient: bool) -> Port | None:
+    """A `patient` caller gets a warning and None for a `LinkError`, and goes on to `reopen`."""
+    try:
+        return Port(path, baud)
+    except LinkError as error:
+        if not patient:
+            raise
+        _log.warning("%s; trying again", error)
+        return None
+
+
+def reopen(path: str, baud: int, closing: threading.Event) -> Port | None:
+    """Try ever less often until the port is back, or until `closing` is set."""
+    wait_s = FIRST_RETRY_S
+    while not closing.wait(wait_s):
+        with suppress(LinkError):
+            return Port(path, baud)
+        wait_s = min(2 * wait_s, LONGEST_RETRY_S)
+    return None
 
 
 def _why(error: BaseException) -> str:

@@ -10,7 +10,7 @@ from typing import Self
 from edge import limits
 from edge.errors import LinkError
 from firmware_host.links.codec import SEQUENCES, Message, encode
-from firmware_host.links.port import FIRST_RETRY_S, LONGEST_RETRY_S, PORT_ERRORS, Port
+from firmware_host.links.port import PORT_ERRORS, Port, reopen
 
 _log = logging.getLogger(__name__)
 
@@ -24,9 +24,16 @@ class SerialLink:
     something, which tells the sender to say afresh what is true now.
     """
 
-    def __init__(self, path: str, baud: int) -> None:
+    def __init__(self, path: str, baud: int, *, patient: bool = False) -> None:
+        """A `patient` link also outlives a port that will not open at the start."""
         self._path, self._baud = path, baud
-        self._port: Port | None = Port(path, baud)
+        self._port: Port | None = None
+        try:
+            self._port = Port(path, baud)
+        except LinkError as error:
+            if not patient:
+                raise
+            _log.warning("%s; trying again", error)
         self._queue: queue.Queue[tuple[bytes, float]] = queue.Queue(limits.MAX_QUEUED_LINES)
         self._closing = threading.Event()
         self._sequence = 0
@@ -83,19 +90,12 @@ class SerialLink:
                     self._dropped()
 
     def _reconnect(self) -> None:
-        wait_s = FIRST_RETRY_S
-        while not self._closing.wait(wait_s):
-            try:
-                port = Port(self._path, self._baud)
-            except LinkError:
-                wait_s = min(2 * wait_s, LONGEST_RETRY_S)
-                continue
+        if port := reopen(self._path, self._baud, self._closing):
             while not self._queue.empty():
                 self._queue.get()
             self._port = port
             self.lapses += 1
             _log.warning("serial port %s is back", self._path)
-            return
 
     def _dropped(self) -> None:
         self.lapses += 1
