@@ -180,10 +180,17 @@ class Gallery:
             return list(self._stored_crops(db, entry).values())
 
     def fill(
-        self, roster: Roster, people: Iterable[tuple[Entry, list[bytes]]], waiting: Iterable[Change]
+        self,
+        roster: Roster,
+        people: Iterable[tuple[Entry, list[bytes]]],
+        waiting: Iterable[Change],
+        kept: Iterable[Entry] = (),
     ) -> None:
-        """Make a new gallery hold `roster`'s settings, and these people and encoded crops."""
-        entries, last_crop_id = {}, roster.last_crop_id
+        """Make a new gallery hold `roster`'s settings, and these people and encoded crops.
+
+        A replay's scratch gallery is filled again and again, and lists who is `kept` from before.
+        """
+        entries, last_crop_id = {entry.id: entry for entry in kept}, roster.last_crop_id
         with self._database.transaction(write=True) as db:
             for change in waiting:
                 changes.add(db, self._database.key, change)
