@@ -7,7 +7,7 @@ import termios
 import time
 import tty
 
-from firmware_host.links.codec import Decoder
+from firmware_host.links.codec import Decoder, Message, encode
 
 
 def wait_until(condition, timeout_s=20):
@@ -37,6 +37,9 @@ class Controller:
 
     def stall(self, stalled=True):
         termios.tcflow(self._far, termios.TCOOFF if stalled else termios.TCOON)
+
+    def say(self, kind, sequence, *fields):
+        os.write(self._near, encode(Message(kind, sequence, tuple(map(str, fields)))))
 
     def messages(self):
         """All that have arrived so far."""
