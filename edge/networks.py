@@ -40,7 +40,7 @@ class Network:
             targets = ((y + border) * (columns + 2 * border) + x + border) * channels
             first = sum(len(earlier[0]) for earlier in places)
             places.append([windows + stride * (y * line_bytes + x * depth), targets])
-            maps = starts[-1], starts[-3 if skip else -1]
+            maps = starts[-1], starts[-3] if skip else -1
             steps.append(
                 (channels, kernel, kernel * depth, line_bytes, *maps, first, first + len(y))
             )

@@ -19,6 +19,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, compiler, config, serialize
+from numba.core.runtime import rtsys
 
 FOLDERS_KEPT = 8  # Several installs, or an upgrade and its rollback, may share one cache.
 _PACKAGE = Path(__file__).parent
@@ -63,6 +64,13 @@ def _warn_of_no_cache() -> None:
 
 
 @functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info(
+        "compiling the kernels for this processor; later runs start without this wait"
+    )
+
+
+@functools.cache
 def folder() -> Path | None:
     """The first cache folder that can be written, or None."""
     for root in _roots():
@@ -89,17 +97,22 @@ class KernelCache(caching.NullCache):
         return parent / f"{self._name}-{digest(str(argument_types), codegen.magic_tuple())}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
-        if (path := self._path(sig, target_context.codegen())) is None:
+        if (payload := self._read(sig, target_context.codegen())) is None:
+            _announce_compiling()
+            return None
+        # Numba would refresh the whole context here, which imports all that a compiler needs.
+        rtsys.initialize(target_context)
+        return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
+
+    def _read(self, argument_types: Any, codegen: Any) -> bytes | None:
+        if (path := self._path(argument_types, codegen)) is None:
             return None
         try:
             stored = path.read_bytes()
         except OSError:
             return None
         checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(payload).digest() != checksum:
-            return None
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
+        return payload if hashlib.sha256(payload).digest() == checksum else None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         # Dynamic globals are addresses in this process, which mean nothing to the next.

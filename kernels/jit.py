@@ -13,9 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _REORDERING = frozenset({"reassoc", "contract", "nsz", "arcp"})
 
 
-def _compile(
-    function: Any, *, fastmath: bool = False, allocates: bool = False, forceinline: bool = False
-) -> Any:
+def _compile(function: Any, *, fastmath: bool = False, forceinline: bool = False) -> Any:
     if function.__closure__:
         # Kernels from one factory need distinct names, in the cache and in the linker.
         captured = [cell.cell_contents for cell in function.__closure__]
@@ -26,7 +24,7 @@ def _compile(
         error_model="numpy",  # A check for division by zero would stop loops from vectorising.
         fastmath=set(_REORDERING) if fastmath else False,
         no_cfunc_wrapper=True,
-        _nrt=allocates,
+        _nrt=False,
         forceinline=forceinline,
     )
 
@@ -34,14 +32,12 @@ def _compile(
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(
-    *, fastmath: bool = ..., allocates: bool = ..., forceinline: bool = ...
-) -> Callable[[Function], Function]: ...
+def kernel(*, fastmath: bool = ..., forceinline: bool = ...) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: bool) -> Any:
     """Compile on first call, release the GIL, and keep the machine code on disk.
 
-    Unless `allocates` is set, making an array (or assigning one array to a slice of another) is
-    a compile error, "NRT required but not enabled", and views cost no reference counting.
+    Making an array (or assigning one array to a slice of another) is a compile error, "NRT
+    required but not enabled", and views cost no reference counting.
     `forceinline` spares other kernels the call, and unlike `inline` compiles the body only once.
     """
 

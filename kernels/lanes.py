@@ -13,17 +13,12 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
+from kernels.processor import processor_has
+
 Floats = NDArray[np.float32]
-
-
-def processor_has(feature: str) -> bool:
-    """Whether the code being compiled may use a feature, by LLVM's name for it."""
-    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-
 
 # One AVX-512 or AVX register, or two NEON ones, which hides the latency of their multiply-adds.
 LANES = 16 if processor_has("avx512f") else 8

@@ -21,7 +21,7 @@ STEP = np.dtype(
         ("row_bytes", np.int64),  # One kernel row's pixels lie together in the map.
         ("line_bytes", np.int64),  # From one row of the input map to the next.
         ("output", np.int64),
-        ("skipped", np.int64),  # The map to add. Without a skip, its share is zero.
+        ("skipped", np.int64),  # The map to add. Without a skip, -1.
         ("first_place", np.int64),
         ("last_place", np.int64),
     ]
@@ -57,8 +57,12 @@ def run_network(
                         at += CHANNELS * DEPTH
                 if layer == len(steps) - 1:
                     store_outputs(tile, scales[block], out[channel:], targets)
+                    continue
+                output = maps[step.output + channel :]
+                if step.skipped < 0:
+                    store_activations(tile, scales[block], None, output, targets)
                 else:
-                    skipped, output = maps[step.skipped + channel :], maps[step.output + channel :]
+                    skipped = maps[step.skipped + channel :]
                     store_activations(tile, scales[block], skipped, output, targets)
             block += 1
             block_weights += step.rows * step.row_bytes * CHANNELS

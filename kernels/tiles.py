@@ -1,8 +1,6 @@
 """The int8 primitives of the network kernel, on a tile of PIXELS pixels by CHANNELS channels.
 
-Activations hold 7 bits. They are then the same number to a signed and an unsigned instruction,
-and two products fit 16 bits, so every processor gives exactly the same sums. Nothing here is
-bounds-checked.
+Nothing here is bounds-checked.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,16 +10,16 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from kernels.lanes import call_llvm, processor_has, typed_intrinsic
+from kernels.dots import BYTE, DOT, INT, dot
+from kernels.lanes import call_llvm, typed_intrinsic
 
 CHANNELS = 16
 DEPTH = 4  # Bytes that one lane of a dot-product instruction multiplies.
-PIXELS = 8 if processor_has("avx512vnni") else 4  # As many as the registers hold.
+PIXELS = 8 if DOT.lanes == CHANNELS else 4  # As many as the registers hold.
 TOP = 127
 
-_BYTE, _SHORT, _INT = ir.IntType(8), ir.IntType(16), ir.IntType(32)
-_BYTES = ir.VectorType(_BYTE, CHANNELS)
-_SUMS = ir.VectorType(_INT, CHANNELS)
+_BYTES = ir.VectorType(BYTE, CHANNELS)
+_SUMS = ir.VectorType(INT, CHANNELS)
 _FLOATS = ir.VectorType(ir.FloatType(), CHANNELS)
 _TILE = ir.ArrayType(_SUMS, PIXELS)
 
@@ -39,55 +37,6 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, numba_type, _TILE)
 
 
-def _pick(builder: Any, lanes: Any, vector: Any, second: Any = None) -> Any:
-    indices = ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, vector if second is None else second, indices)
-
-
-def _as(builder: Any, element: Any, vector: Any) -> Any:
-    count = vector.type.count * vector.type.element.width // element.width
-    return builder.bitcast(vector, ir.VectorType(element, count))
-
-
-def _dot_vnni(builder: Any, sums: Any, pixels: Any, weights: Any) -> Any:
-    return call_llvm(builder, "llvm.x86.avx512.vpdpbusd.512", sums.type, sums, pixels, weights)
-
-
-def _dot_avx2(builder: Any, sums: Any, pixels: Any, weights: Any) -> Any:
-    shorts = ir.VectorType(_SHORT, 16)
-    operands = _as(builder, _BYTE, pixels), _as(builder, _BYTE, weights)
-    pairs = call_llvm(builder, "llvm.x86.avx2.pmadd.ub.sw", shorts, *operands)
-    ones = ir.Constant(shorts, [1] * 16)
-    return builder.add(sums, call_llvm(builder, "llvm.x86.avx2.pmadd.wd", sums.type, pairs, ones))
-
-
-def _dot_sdot(builder: Any, sums: Any, pixels: Any, weights: Any) -> Any:
-    operands = _as(builder, _BYTE, weights), _as(builder, _BYTE, pixels)
-    return call_llvm(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", sums.type, sums, *operands)
-
-
-def _dot_widening(builder: Any, sums: Any, pixels: Any, weights: Any) -> Any:
-    shorts = ir.VectorType(_SHORT, 16)
-    products = builder.mul(
-        *(builder.sext(_as(builder, _BYTE, v), shorts) for v in (pixels, weights))
-    )
-    pairs = builder.add(*(_pick(builder, range(odd, 16, 2), products) for odd in (0, 1)))
-    halves = (builder.sext(_pick(builder, range(odd, 8, 2), pairs), sums.type) for odd in (0, 1))
-    return builder.add(sums, builder.add(*halves))
-
-
-_dot, _DOT_LANES = next(
-    (emit, lanes)
-    for feature, emit, lanes in (
-        ("avx512vnni", _dot_vnni, 16),
-        ("avx2", _dot_avx2, 8),
-        ("dotprod", _dot_sdot, 4),
-        (None, _dot_widening, 4),
-    )
-    if feature is None or processor_has(feature)
-)
-
-
 class _Operands:
     """An intrinsic's arguments, with each 1-D array replaced by a pointer to its start."""
 
@@ -102,7 +51,7 @@ class _Operands:
 
     def address(self, kind: Any, start: Any, *offsets: Any) -> Any:
         for offset in offsets:
-            start = self.builder.gep(start, [_INT(offset) if isinstance(offset, int) else offset])
+            start = self.builder.gep(start, [INT(offset) if isinstance(offset, int) else offset])
         return self.builder.bitcast(start, kind.as_pointer())
 
     def load(self, kind: Any, start: Any, *offsets: Any) -> Any:
@@ -111,7 +60,7 @@ class _Operands:
     def pixels(self, tile: Any, places: Any) -> Iterator[tuple[Any, Any]]:
         """Each pixel's sums and place."""
         for pixel in range(PIXELS):
-            yield self.builder.extract_value(tile, pixel), self.load(_INT, places, pixel)
+            yield self.builder.extract_value(tile, pixel), self.load(INT, places, pixel)
 
     def multiply_add(self, *vectors: Any) -> Any:
         # Always fused, so that rounding is the same on every processor.
@@ -144,14 +93,8 @@ def accumulate(
     def emit(o: Any, b: Any, tile: Any, maps: Any, places: Any, offset: Any, *weights: Any) -> Any:
         quads = o.load(_SUMS, *weights)
         for pixel, (sums, place) in enumerate(list(o.pixels(tile, places))):
-            quad = b.insert_element(_SUMS(None), o.load(_INT, maps, place, offset), _INT(0))
-            quad = _pick(b, [0] * _DOT_LANES, quad)
-            spans = [range(at, at + _DOT_LANES) for at in range(0, CHANNELS, _DOT_LANES)]
-            parts = [_dot(b, _pick(b, span, sums), quad, _pick(b, span, quads)) for span in spans]
-            while len(parts) > 1:
-                joined = range(2 * parts[0].type.count)
-                parts = [_pick(b, joined, *parts[at : at + 2]) for at in range(0, len(parts), 2)]
-            tile = b.insert_value(tile, parts[0], pixel)
+            quad = o.load(INT, maps, place, offset)
+            tile = b.insert_value(tile, dot(b, sums, quad, quads), pixel)
         return tile
 
     return _tile(tile, maps, places, types.intp, weights, types.intp), _code(emit)
@@ -161,14 +104,19 @@ def accumulate(
 def store_activations(_: Any, tile: Any, scales: Any, skipped: Any, out: Any, places: Any) -> Any:
     """Write `tile * gain + bias + skipped * share`, rounded down into 0..TOP, at each place.
 
-    `scales` holds CHANNELS each of gain, bias and share.
+    `scales` holds CHANNELS each of gain, bias and share. `skipped` may be None.
     """
+    adds = skipped != types.none
 
     def emit(o: Any, b: Any, tile: Any, scales: Any, skipped: Any, out: Any, places: Any) -> None:
         share, results = o.load(_FLOATS, scales, 2 * CHANNELS), []
         for sums, place in o.pixels(tile, places):
-            earlier = b.uitofp(o.load(_BYTES, skipped, place), _FLOATS)
-            value = b.fptosi(o.multiply_add(earlier, share, o.scaled(sums, scales)), _SUMS)
+            value = o.scaled(sums, scales)
+            if adds:
+                value = o.multiply_add(
+                    b.uitofp(o.load(_BYTES, skipped, place), _FLOATS), share, value
+                )
+            value = b.fptosi(value, _SUMS)
             for name, bound in ("smax", 0), ("smin", TOP):
                 bounds = ir.Constant(_SUMS, [bound] * CHANNELS)
                 value = call_llvm(b, f"llvm.{name}.v{CHANNELS}i32", _SUMS, value, bounds)

@@ -26,9 +26,6 @@ def run(args: argparse.Namespace, output: Output) -> int:
     output.text(
         "The recogniser and the serial link are the real ones; the controller is simulated."
     )
-    output.note(
-        "Loading the kernels. The first run on a machine compiles them, which takes a while."
-    )
 
     from edge.synthetic.clips import posing
     from facespan.demo import RESIDENTS, SCENES, names_in, play

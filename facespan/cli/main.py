@@ -82,6 +82,7 @@ def _add_home(parser: argparse.ArgumentParser) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="facespan: %(message)s")
+    logging.getLogger("kernels").setLevel(logging.INFO)  # which says when it must compile
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the locale lacks
     output = Output(as_json=False)

@@ -36,7 +36,7 @@ def install(tmp_path):
     return tmp_path
 
 
-def run(install, **settings):
+def run(install, program=PROGRAM, **settings):
     """Returns both results and whether they came from the cache, then the messages."""
     environment = {
         **os.environ,
@@ -44,7 +44,7 @@ def run(install, **settings):
         "NUMBA_BOUNDSCHECK": "0",
     }
     done = subprocess.run(
-        [sys.executable, "-B", "-c", PROGRAM],
+        [sys.executable, "-B", "-c", program],
         cwd=install,
         env=environment | settings,
         capture_output=True,
@@ -60,6 +60,16 @@ def test_the_cache_is_used_until_a_callee_or_the_bounds_check_changes(install):
     assert run(install, NUMBA_BOUNDSCHECK="1") == ("11 21 0", "")
     (install / "kernels/callee.py").write_text(CALLEE.format(2))
     assert run(install) == ("12 22 0", "")
+
+
+def test_only_a_run_that_compiles_says_so_and_loads_the_compiler(install):
+    verbose = (
+        "import logging, sys; logging.basicConfig(); logging.getLogger('kernels').setLevel(20)"
+    )
+    program = f"{verbose}\n{PROGRAM}; print('numba.np.linalg' in sys.modules)"
+    result, messages = run(install, program)
+    assert result == "11 21 0\nTrue" and messages.count("compiling the kernels") == 1
+    assert run(install, program) == ("11 21 1\nFalse", "")
 
 
 def test_empty_cut_and_zeroed_files_are_compiled_again(install):

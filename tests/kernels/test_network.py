@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.errors import PackError
 from edge.networks import INPUT_ZERO, Network
-from kernels.lanes import processor_has
+from kernels.processor import processor_has
 
 # Channels, kernel, stride, padding, skip.
 LAYERS = [(16, 4, 2, 1, 0), (32, 3, 2, 1, 0), (16, 3, 1, 1, 0), (32, 3, 1, 1, 1), (16, 1, 1, 0, 0)]
@@ -68,9 +68,10 @@ def test_equals_integer_convolutions(seed, height, width, extreme):
         assert np.array_equal(network.run(), naive_network(image, kernels, scales))
 
 
-@pytest.mark.skipif(not processor_has("avx2"), reason="needs a processor that can run both forms")
-@pytest.mark.parametrize("features", ["+avx2,+fma", "+sse4.2"])
+@pytest.mark.parametrize("features", ["+avxvnni,+fma", "+avx2,+fma", "+sse4.2"])
 def test_lesser_processors_give_the_same_result(features, tmp_path):
+    if not all(processor_has(feature[1:]) for feature in features.split(",")):
+        pytest.skip("needs a processor that can run this form too")
     target = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features}
     environment = {**os.environ, **target, "NUMBA_CACHE_DIR": str(tmp_path)}
     test = f"{__file__}::test_equals_integer_convolutions"
