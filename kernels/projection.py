@@ -10,14 +10,16 @@ LEAST_LENGTH = 1e-4  # A direction that keeps less of its length is mostly round
 
 
 @kernel
-def project(basis: Floats, constraints: Floats, out: Floats) -> None:
-    """Write an orthonormal basis of the subspace as each constraint sees it.
+def project(bases: Floats, constraints: Floats, out: Floats) -> None:
+    """Write an orthonormal basis of each subspace as each constraint sees it.
 
-    `basis` is (rank, features), `constraints` (M, rows, features) and `out` (M, rank, rows).
-    Constraint rows may be weighted. Directions that a constraint removes become rows of zeros.
+    `bases` is (count, rank, features), `constraints` (M, rows, features) and `out`
+    (count, M, rank, rows). Constraint rows may be weighted. Rows of zeros may pad a basis, and
+    directions that a constraint removes become such rows.
     """
     for at in range(len(constraints)):
         constraint = constraints[at]
-        dot_rows(basis, constraint, out[at])
         weight = np.sqrt(dot(constraint[0], constraint[0]))
-        orthonormalise(out[at], np.float32(LEAST_LENGTH * weight))
+        for number in range(len(bases)):
+            dot_rows(bases[number], constraint, out[number, at])
+            orthonormalise(out[number, at], np.float32(LEAST_LENGTH * weight))

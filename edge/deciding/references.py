@@ -10,6 +10,8 @@ from edge.gallery.gallery import Gallery
 from edge.gallery.records import Person
 from edge.model import Model
 
+_BATCH = 250  # People whose views are in memory together, and lost if the power fails meanwhile.
+
 
 class References:
     def __init__(self, model: Model, gallery: Gallery) -> None:
@@ -18,24 +20,26 @@ class References:
 
     def current(self) -> tuple[list[Person], list[np.ndarray]]:
         """Works only on people who are new or changed, and only from crops if nothing is cached."""
-        everyone, key = self._gallery.people(), self._model.cache_key
+        everyone = self._gallery.people()
         changed = [person for person in everyone if (person.id, person.takes) not in self._bases]
-        vectors = self._gallery.cached(key, [person.id for person in changed]) if changed else {}
-        made = {}
-        for person in changed:
-            if person.id not in vectors:
-                with suppress(UnknownPersonError):  # Removed by another process just now.
-                    crops = self._gallery.crops(person.id)
-                    made[person.id] = np.array(
-                        [view_of(self._model, crop).vector for crop in crops]
-                    )
-        self._gallery.store_cache(key, made)
-        vectors |= made
-        for person in changed:
-            if person.id in vectors:
-                self._bases[person.id, person.takes] = self._model.method.reference(
-                    vectors[person.id]
-                )
+        for first in range(0, len(changed), _BATCH):
+            batch = changed[first : first + _BATCH]
+            vectors = self._vectors([person.id for person in batch])
+            self._bases |= {
+                (person.id, person.takes): self._model.method.reference(vectors[person.id])
+                for person in batch
+                if person.id in vectors
+            }
         people = [person for person in everyone if (person.id, person.takes) in self._bases]
         self._bases = {(p.id, p.takes): self._bases[p.id, p.takes] for p in people}
         return people, list(self._bases.values())
+
+    def _vectors(self, person_ids: list[int]) -> dict[int, np.ndarray]:
+        cached, made = self._gallery.cached(self._model.cache_key, person_ids), {}
+        for person_id in person_ids:
+            if person_id not in cached:
+                with suppress(UnknownPersonError):  # Removed by another process just now.
+                    crops = self._gallery.crops(person_id)
+                    made[person_id] = np.array([view_of(self._model, c).vector for c in crops])
+        self._gallery.store_cache(self._model.cache_key, made)
+        return cached | made

@@ -24,7 +24,7 @@ from edge.gallery.database import KEY_FILE, Database
 from edge.gallery.names import clean_name
 from edge.gallery.records import Crop, Person
 from edge.gallery.roster import Entry, Roster
-from edge.gallery.sealing import digest, seal, unseal
+from edge.gallery.sealing import NONCE_BYTES, digest, seal, unseal
 
 # NumPy and Pillow load only where pixels are handled, so that listing people stays quick.
 if TYPE_CHECKING:
@@ -317,6 +317,7 @@ class Gallery:
 
     def verify(self) -> None:
         """Authenticate every crop, a person at a time so that writers get their turn."""
+        self._last_read = None  # so that the roster is authenticated again too
         for person in self.people():
             with self._database.transaction() as db:
                 if entry := self._roster(db).entries.get(person.id):
@@ -340,22 +341,23 @@ class Gallery:
             changes.add(db, self._database.key, replace(change, moment=moment))
 
     def _roster(self, db: Connection) -> Roster:
-        rows = db.execute("SELECT revision, sealed FROM roster").fetchall()
-        if (last := self._last_read) and last[0] == rows:
+        stamp = _roster_stamp(db)
+        if (last := self._last_read) and last[0] == stamp:
             return last[1]
+        rows = db.execute("SELECT revision, sealed FROM roster").fetchall()
         roster = Roster.unsealed(self._database.key, *rows[0]) if len(rows) == 1 else None
         if roster is None:
             raise self._database.damaged(
                 f"its list of people is altered, or {KEY_FILE} is not its key"
             )
-        self._last_read = rows, roster
+        self._last_read = stamp, roster
         return roster
 
     def _save(self, db: Connection, roster: Roster, *made: Change) -> None:
         self._note(db, *made)
         row = roster.revision, roster.sealed(self._database.key)
         db.execute("UPDATE roster SET revision = ?, sealed = ?", row)
-        self._last_read = [row], roster
+        self._last_read = _roster_stamp(db), roster
 
     def _stored_crops(self, db: Connection, entry: Entry) -> dict[int, bytes]:
         stored = {}
@@ -369,6 +371,15 @@ class Gallery:
                 )
             stored[crop_id] = data
         return stored
+
+
+def _roster_stamp(db: Connection) -> list[tuple[int, bytes]]:
+    """Tells one stored roster from any other, without reading what may be megabytes."""
+    stamp = []
+    for row, revision in db.execute("SELECT rowid, revision FROM roster").fetchall():
+        with db.blobopen("roster", "sealed", row, readonly=True) as sealed:
+            stamp.append((revision, sealed.read(NONCE_BYTES)))
+    return stamp
 
 
 def _zone_of(roster: Roster) -> ZoneInfo | None:

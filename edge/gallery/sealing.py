@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 KEY_BYTES = 32
-_NONCE_BYTES = 12
+NONCE_BYTES = 12
 
 
 def new_key() -> bytes:
@@ -18,15 +18,15 @@ def new_key() -> bytes:
 
 def seal(key: bytes, label: str, plain: bytes) -> bytes:
     # ChaCha20 rather than AES, because Pis before the 5 have no AES instructions.
-    nonce = os.urandom(_NONCE_BYTES)
+    nonce = os.urandom(NONCE_BYTES)
     return nonce + ChaCha20Poly1305(key).encrypt(nonce, plain, label.encode())
 
 
 def unseal(key: bytes, label: str, sealed: object) -> bytes | None:
     """What was sealed, or None. A damaged file can yield a value of any type."""
-    if not isinstance(sealed, bytes) or len(sealed) < _NONCE_BYTES:
+    if not isinstance(sealed, bytes) or len(sealed) < NONCE_BYTES:
         return None
-    nonce, body = sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]
+    nonce, body = sealed[:NONCE_BYTES], sealed[NONCE_BYTES:]
     try:
         return ChaCha20Poly1305(key).decrypt(nonce, body, label.encode())
     except InvalidTag:

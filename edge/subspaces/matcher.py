@@ -1,5 +1,7 @@
 """MSM, CMSM and multiple CMSM: one input subspace against everyone's reference subspace."""
 
+import copy
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from edge.errors import UsageError
 from kernels import angles
 from kernels.lanes import LANES, Floats, aligned_empty, aligned_zeros, padded
 from kernels.projection import project
+
+_BATCH = 16 * LANES  # People projected at once, which bounds the memory that it takes.
 
 
 class BestTwo(NamedTuple):
@@ -41,50 +45,78 @@ class Matcher:
     ) -> None:
         if t < 1:
             raise UsageError(f"t must be at least 1, not {t}")
-        self._t, self._people = int(t), len(reference_bases)
+        self._t = int(t)
         self._constraints = None if constraints is None else _checked_constraints(constraints)
         if self._constraints is None:
-            self._features = np.shape(reference_bases[0])[-1] if self._people else 0
+            self._features = np.shape(reference_bases[0])[-1] if len(reference_bases) else 0
             count, rows = 1, self._features
         else:
             count, rows, self._features = self._constraints.shape
         self._alphas = _checked_alphas(alphas, count)
+        self._bases: list[Floats] = []
+        self._gallery = aligned_empty(0, count, rows, LANES)
+        self._hold(reference_bases)
 
-        bases = [self._checked_basis(basis) for basis in reference_bases]
-        self._ranks = aligned_zeros(padded(self._people))
-        self._ranks[: self._people] = [len(basis) for basis in bases]
-        shape = len(self._ranks) // LANES, count, rows, int(self._ranks.max(initial=1))
+    def with_references(self, reference_bases: Sequence[Floats]) -> "Matcher":
+        """The same method on another gallery. Arrays that lead both are not projected again."""
+        other = copy.copy(self)
+        other._hold(reference_bases)
+        return other
+
+    def _hold(self, bases: Sequence[Floats]) -> None:
+        same = [*map(operator.is_, self._bases, bases), False].index(False)
+        kept = self._gallery[: same // LANES]
+        ranks = [len(basis) for basis in bases]
+        count, rows, width = kept.shape[1:]
+        rank = max(width // LANES if len(kept) else 1, *ranks, 1)
+        shape = padded(len(bases)) // LANES, count, rows, rank
         if (size := 4 * LANES * int(np.prod(shape))) > limits.MAX_PROJECTED_GALLERY_BYTES:
             raise UsageError(
                 f"the projected gallery would take {size >> 20} MB, over the limit of "
                 f"{limits.MAX_PROJECTED_GALLERY_BYTES >> 20}; use fewer constraints or dimensions"
             )
-        gallery = aligned_zeros(*shape, LANES)
-        for person, basis in enumerate(bases):
-            block, lane = divmod(person, LANES)
-            gallery[block, :, :, : len(basis), lane] = self._projected(basis).transpose(0, 2, 1)
-        self._gallery = gallery.reshape(*shape[:3], shape[3] * LANES)
+        self._gallery = aligned_zeros(*shape[:3], rank * LANES)
+        if len(kept):
+            self._gallery[: len(kept), ..., :width] = kept
+        for first in range(len(kept) * LANES, len(bases), _BATCH):
+            batch = [self._checked_basis(basis) for basis in bases[first : first + _BATCH]]
+            stacked = np.zeros((padded(len(batch)), rank, self._features), np.float32)
+            for rows_of_person, basis in zip(stacked, batch, strict=False):
+                rows_of_person[: len(basis)] = basis
+            by_lane = self._projected(stacked).reshape(-1, LANES, count, rank, rows)
+            blocks = self._gallery.reshape(*shape, LANES)[first // LANES :][: len(by_lane)]
+            blocks[:] = by_lane.transpose(0, 2, 4, 3, 1)
+        self._bases, self._people = list(bases), len(bases)
+        self._ranks = aligned_zeros(padded(self._people))
+        self._ranks[: self._people] = ranks
 
     def __len__(self) -> int:
         return self._people
 
     def scores(self, basis: Floats) -> Floats:
         """Everyone's similarity to orthonormal rows, from 0 to 1. No rows give zeros."""
-        scores = np.zeros(len(self._ranks), np.float32)
+        return self._scores(basis, self._gallery, self._ranks)[: self._people]
+
+    def score_of(self, place: int, basis: Floats) -> float:
+        """One of `scores`, at a cost that does not grow with the gallery."""
+        block, lane = divmod(range(self._people)[place], LANES)
+        ranks = self._ranks[block * LANES : (block + 1) * LANES]
+        return float(self._scores(basis, self._gallery[block : block + 1], ranks)[lane])
+
+    def _scores(self, basis: Floats, blocks: Floats, ranks: Floats) -> Floats:
+        scores = np.zeros(len(ranks), np.float32)
         if self._people and (rank := len(basis)):
-            inputs = self._projected(self._checked_basis(basis))
-            cross = aligned_empty(rank, self._gallery.shape[3])
+            inputs = self._inputs(basis)
+            cross = aligned_empty(rank, blocks.shape[3])
             matrices = aligned_empty(len(inputs), rank, rank, LANES)
-            angles.score_all(
-                inputs, self._gallery, self._ranks, self._alphas, self._t, cross, matrices, scores
-            )
-        return scores[: self._people]
+            angles.score_all(inputs, blocks, ranks, self._alphas, self._t, cross, matrices, scores)
+        return scores
 
     def best_two(self, basis: Floats) -> BestTwo:
         """The two highest of `scores`, without working out the others."""
         if not (self._people and (rank := len(basis))):
             return BestTwo(-1, 0.0, -1, 0.0)
-        inputs, blocks = self._projected(self._checked_basis(basis)), len(self._gallery) + 1
+        inputs, blocks = self._inputs(basis), len(self._gallery) + 1
         found = angles.best_two(
             inputs,
             self._gallery,
@@ -100,7 +132,7 @@ class Matcher:
         return BestTwo(*found)
 
     def _checked_basis(self, basis: Floats) -> Floats:
-        rows = np.require(basis, np.float32, ["C", "W"])  # Read-only would compile a second time.
+        rows = np.array(basis, np.float32, order="C")  # A read-only one would compile anew.
         if rows.ndim != 2 or rows.shape[1] != self._features:
             raise UsageError(f"a basis must have shape (rank, {self._features}), not {rows.shape}")
         if len(rows) > limits.MAX_DIMENSIONS:
@@ -109,12 +141,17 @@ class Matcher:
             raise UsageError("a basis must have finite rows of unit length")
         return rows
 
-    def _projected(self, basis: Floats) -> Floats:
+    def _inputs(self, basis: Floats) -> Floats:
+        inputs: Floats = self._projected(self._checked_basis(basis)[None])[0]
+        return inputs
+
+    def _projected(self, bases: Floats) -> Floats:
+        """From (people, rank, features) to (people, M, rank, rows)."""
         if self._constraints is None:
-            return basis[None]
+            return bases[:, None]
         count, rows, _ = self._constraints.shape
-        projected = np.empty((count, len(basis), rows), np.float32)
-        project(basis, self._constraints, projected)
+        projected = np.empty((len(bases), count, bases.shape[1], rows), np.float32)
+        project(bases, self._constraints, projected)
         return projected
 
 

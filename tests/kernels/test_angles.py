@@ -45,6 +45,24 @@ def test_best_two_are_the_two_highest_scores(rng, people, most_rank, rank, t, co
     assert_allclose(scores[[found.best, found.runner_up]], found[1::2], atol=5e-5)
 
 
+@given(rngs, st.integers(1, 50), ranks, ranks, ts, st.integers(0, 3))
+def test_one_persons_score_is_the_same_as_among_all(rng, people, most_rank, rank, t, count):
+    matcher = Matcher(random_constraints(rng, count), random_gallery(rng, people, most_rank), t=t)
+    basis = naive.random_basis(rng, rank, FEATURES)
+    assert_array_equal([matcher.score_of(at, basis) for at in range(people)], matcher.scores(basis))
+
+
+@given(rngs, st.integers(0, 300), st.integers(0, 300), st.integers(0, 40), ranks, ranks)
+def test_a_changed_gallery_scores_like_a_new_one(rng, people, gone, added, old_rank, new_rank):
+    constraints, before = random_constraints(rng, 2), random_gallery(rng, people, old_rank)
+    after = [*before[:gone], *before[gone + 1 :], *random_gallery(rng, added, new_rank)]
+    basis, old = naive.random_basis(rng, 2, FEATURES), Matcher(constraints, before)
+    old_scores = old.scores(basis)
+    expected = Matcher(constraints, after).scores(basis)
+    assert_allclose(old.with_references(after).scores(basis), expected, atol=1e-6)
+    assert_array_equal(old.scores(basis), old_scores)
+
+
 def test_a_gallery_of_twins_has_a_runner_up_as_good_as_the_best():
     basis = naive.random_basis(np.random.default_rng(0), 3, FEATURES)
     found = Matcher(None, [basis] * 40, t=3).best_two(basis)

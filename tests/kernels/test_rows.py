@@ -73,7 +73,7 @@ def test_projection_onto_weighted_constraints(rng, rank, rows, size):
     weights = rng.uniform(0.2, 1, (3, rows, 1))
     constraints = weights * [naive.random_basis(rng, rows, 45) for _ in range(3)]
     out = np.empty((3, rank, rows), np.float32)
-    project(basis, (size * constraints).astype(np.float32), out)
+    project(basis[None], (size * constraints).astype(np.float32), out[None])
     for found, constraint in zip(out, constraints, strict=True):
         expected = naive.span(basis @ constraint.T)
         assert_allclose(naive.projector(found), naive.projector(expected), atol=1e-4)
@@ -82,5 +82,5 @@ def test_projection_onto_weighted_constraints(rng, rank, rows, size):
 def test_projection_drops_a_direction_that_the_constraint_removes():
     axes = naive.random_basis(np.random.default_rng(0), 30, 30)
     out = np.empty((1, 2, 20), np.float32)
-    project(axes[[25, 3]], axes[None, :20], out)
+    project(axes[None, [25, 3]], axes[None, :20], out[None])
     assert_allclose(out[0], [np.eye(20)[3], np.zeros(20)], atol=1e-5)
