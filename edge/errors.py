@@ -65,6 +65,14 @@ class RecordingError(FacespanError):
     """A recording or an annotated video cannot be written or read."""
 
 
+class AdminError(FacespanError):
+    """The admin page cannot be served, or cannot do what was asked."""
+
+
+class VisitError(FacespanError):
+    """Kept visits cannot be read or written, or one is no longer kept."""
+
+
 def cause_of(error: BaseException) -> str:
     """A library's error as a phrase for one of our messages, with no error number or path."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__

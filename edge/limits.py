@@ -18,6 +18,7 @@ MAX_FRAME_AGE_S = 1.0  # a camera's older frames are dropped
 
 # Tracks
 TRACK_MEMORY_S = 2.0  # a face unseen for this long has left
+MAX_THREADS = 64  # for the faces of one frame
 
 # Gallery
 MAX_PEOPLE = 10_000

@@ -26,6 +26,10 @@ class Act(StrEnum):
     PAIRED = "paired"
     BACKUP = "backup"
     RESTORE = "restore"
+    TESTED = "tested"
+    LOGIN = "login"
+    PASSWORD = "password"
+    VISITS = "visits"
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Change:
     version: str = ""  # of the person's rights afterwards
     moment: Any = None  # whatever the host needs to date it
     token: str = field(default_factory=lambda: secrets.token_hex(8))
+    via: str = ""  # where it was made, unless by a command or a program
 
 
 def change_to(entry: Entry, act: Act, reason: str = "", detail: str = "") -> Change:

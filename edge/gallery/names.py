@@ -1,4 +1,4 @@
-"""The one spelling under which a name is stored."""
+"""The one spelling under which a name is stored, and how users' text is shown."""
 
 import unicodedata
 
@@ -28,3 +28,10 @@ def clean_name(name: str) -> str:
             f"the limit is {limits.MAX_NAME_BYTES}"
         )
     return cleaned
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a file name cannot add lines or steer the terminal."""
+    return "".join(
+        c if c.isprintable() or c in JOINERS else c.encode("unicode_escape").decode() for c in text
+    )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import TextIO, TypeVar
 
 from edge.errors import SourceError
-from edge.gallery.names import JOINERS
+from edge.gallery.names import printable
 
 DONE = 0
 REFUSED = 1
@@ -70,10 +70,3 @@ class Output:
             sys.stderr.write("\r\x1b[K")  # wipes a progress bar, which redraws itself below
             sys.stderr.flush()
         print(line, file=stream, flush=True)
-
-
-def printable(text: str) -> str:
-    """Escape control characters, so that a file name cannot add lines or steer the terminal."""
-    return "".join(
-        c if c.isprintable() or c in JOINERS else c.encode("unicode_escape").decode() for c in text
-    )

@@ -11,23 +11,20 @@ The value `none` takes away a date, a card or a consent.
 """
 
 import argparse
-import re
-import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from edge.door.cards import CARD_BITS, Card
+from edge.door.cards import CARD_BITS
 from edge.door.rights import Refusal
-from edge.door.schedule import ALWAYS
 from edge.errors import PersonNameError, RightsError, UnknownPersonError, UsageError
 from facespan.cli.output import DONE, REFUSED, Output
 from facespan.cli.prompts import read_secret
 from firmware_host.audit.gallery import AuditedGallery
-from firmware_host.backup.restore import REPLACED_FOLDER
 from firmware_host.dates import ORDERS
 from firmware_host.home import default_home
-from firmware_host.rights_import import ImportOptions, field_readers, read_rights
+from firmware_host.rights_changes import WITHDRAWN, change_rights, read_fields, release_grants
+from firmware_host.rights_import import ImportOptions, read_rights
 
 _FIELD_OPTIONS = ("schedule", "from", "until", "card", "pin", "no_pin", "consent", "date_order")
 _IMPORT_OPTIONS = ("date_order", "card_bits", "encoding", "ignore")
@@ -78,23 +75,17 @@ def _change(gallery: AuditedGallery, args: argparse.Namespace, output: Output) -
     fields = _fields(gallery, args)
     if args.action == "set" and not fields:
         raise UsageError("`rights set` needs something to set (see `facespan rights --help`)")
-    wanted: dict[int | str, dict[str, Any]] = {entry.id: fields for entry in entries}
-    for entry in entries:
-        if entry.rights.schedule is None and args.action == "give":
-            wanted[entry.id] = {"schedule": ALWAYS, **fields}
-        elif entry.rights.schedule is None and "schedule" in fields:
-            raise RightsError(f"{entry.name!r} has no rights to change; use `rights give`")
-    gallery.set_rights(wanted)
-    _print(gallery, wanted, output)
+    change_rights(gallery, entries, fields, give=args.action == "give")
+    _print(gallery, dict.fromkeys(entry.id for entry in entries), output)
     return DONE
 
 
 def _withdraw(gallery: AuditedGallery, args: argparse.Namespace, output: Output) -> int:
     """One mistyped name must not leave the others with their rights."""
-    status, nothing = DONE, dict.fromkeys(("schedule", "valid_from", "valid_until"))
+    status = DONE
     for name in args.names:
         try:
-            gallery.set_rights({name: nothing})
+            gallery.set_rights({name: WITHDRAWN})
         except (PersonNameError, UnknownPersonError) as error:
             output.refusal({"name": name, "withdrawn": False}, error)
             status = REFUSED
@@ -123,22 +114,15 @@ def _import(gallery: AuditedGallery, args: argparse.Namespace, output: Output) -
 
 
 def _release(gallery: AuditedGallery, _: argparse.Namespace, output: Output) -> int:
-    cause = gallery.roster().held
-    gallery.release_grants()
-    shutil.rmtree(gallery.home / REPLACED_FOLDER, ignore_errors=True)
+    cause = release_grants(gallery)
     text = f"Grants were held ({cause}), and are released." if cause else "No grants are held."
     output.result({"released": bool(cause), "cause": cause or None}, text)
     return DONE
 
 
 def _fields(gallery: AuditedGallery, args: argparse.Namespace) -> dict[str, Any]:
-    readers = field_readers(args.date_order, _card)
     try:
-        fields = {
-            field: None if text == "none" else read(text)
-            for option, (field, read) in readers.items()
-            if (text := getattr(args, option)) is not None
-        }
+        fields = read_fields(vars(args), args.date_order)
     except RightsError as error:
         raise UsageError(str(error)) from error
     if args.pin and args.no_pin:
@@ -146,12 +130,6 @@ def _fields(gallery: AuditedGallery, args: argparse.Namespace) -> dict[str, Any]
     if args.pin or args.no_pin:
         fields["pin"] = gallery.pin_digest(read_secret("PIN", twice=True)) if args.pin else None
     return fields
-
-
-def _card(text: str) -> Card:
-    if not re.fullmatch(r"[0-9]{1,20}(:[0-9]{1,20}){2}", text):
-        raise RightsError(f"write a card as BITS:FACILITY:NUMBER, like 26:12:3456, not {text!r}")
-    return Card(*map(int, text.split(":")))
 
 
 def _print(gallery: AuditedGallery, people: Iterable[int | str], output: Output) -> None:

@@ -1,14 +1,22 @@
 """The gallery as commands and `Recognizer` open it: the one place where changes get logged."""
 
 import logging
+from contextvars import ContextVar
+from dataclasses import replace
 from functools import cached_property
+from sqlite3 import Connection
 
-from edge.errors import AuditError, GalleryError
+from edge.errors import AuditError, GalleryError, VisitError
+from edge.gallery.changes import Change
 from edge.gallery.gallery import Gallery
+from edge.gallery.records import Person
 from firmware_host.audit.store import Store
 from firmware_host.clock import Moment, WallClock
+from firmware_host.visits import database as visits
 
 _log = logging.getLogger(__name__)
+# Set by a thread whose changes all come from one place, whichever gallery they go through.
+made_via = ContextVar("made_via", default="")
 
 
 class AuditedGallery(Gallery):
@@ -17,6 +25,18 @@ class AuditedGallery(Gallery):
     @cached_property
     def clock(self) -> WallClock:
         return WallClock(self.home)
+
+    def remove(self, who: int | str, *, spare_rights: bool = False) -> Person:
+        """Every kept visit goes too, since any may show them, unnamed or in the background."""
+        person = super().remove(who, spare_rights=spare_rights)
+        try:
+            visits.erase_all(self.home)
+        except VisitError as error:
+            _log.warning("kept visits will not be shown, but are not erased yet: %s", error)
+        return person
+
+    def _note(self, db: Connection, *made: Change) -> None:
+        super()._note(db, *(replace(change, via=made_via.get()) for change in made))
 
     def _moment(self) -> Moment:
         return self.clock.read()

@@ -7,6 +7,8 @@ from enum import StrEnum
 from edge.door.messages import Happening
 from edge.gallery.changes import Act
 
+Place = tuple[int, float, str]  # in the log's order
+
 
 class Kind(StrEnum):
     """A record's kind is one of these, a `Happening` or an `Act`."""
@@ -54,3 +56,8 @@ class Record:
     card: str = ""
     boot: int = 0  # counted by the log. With `uptime_s` it gives the order, whatever the clock does
     token: str = field(default_factory=lambda: secrets.token_hex(8))
+    via: str = ""
+
+    @property
+    def place(self) -> Place:
+        return self.boot, self.uptime_s, self.token

@@ -13,11 +13,11 @@ from edge.gallery.gallery import Gallery
 from edge.gallery.merging import REMOVED
 from edge.gallery.sealing import digest, seal_json, unseal_json
 from firmware_host.audit.database import LOG_FILE, transaction, unusable
-from firmware_host.audit.records import POOL_OF, Kind, Pool, Record
+from firmware_host.audit.records import POOL_OF, Kind, Place, Pool, Record
 from firmware_host.clock import Moment
 
 _COLUMNS = ("boot", "uptime_s", "token", "time_s", "doubt", "person_id")
-_SEALED = ("kind", "reason", "camera", "score", "detail", "card")
+_SEALED = ("kind", "reason", "camera", "score", "detail", "card", "via")  # older rows lack `via`
 _SELECT = f"SELECT {', '.join(_COLUMNS)}, sealed FROM records"
 _PAGE_RECORDS = 2000  # a reader lets the writer in between pages
 
@@ -83,28 +83,32 @@ class Store:
         self,
         *,
         person_id: int | None = None,
+        pool: str | None = None,
         times_s: tuple[float, float] = (-math.inf, math.inf),
         newest_first: bool = False,
+        beyond: Place | None = None,
+        at_a_time: int | None = None,
     ) -> Iterator[Record]:
         """A record with a doubtful time may belong to any `times_s`, so it is always among them."""
         if not (self._home / LOG_FILE).exists():
             return
-        beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
+        past, order = ("<", "DESC") if newest_first else (">", "ASC")
+        count = at_a_time or _PAGE_RECORDS
         query = (
-            f"{_SELECT} WHERE (boot, uptime_s, token) {beyond} (?, ?, ?) "
-            f"AND (?4 IS NULL OR person_id = ?4) "
+            f"{_SELECT} WHERE (boot, uptime_s, token) {past} (?, ?, ?) "
+            f"AND (?4 IS NULL OR person_id = ?4) AND {'pool = ?7' if pool else '?7 IS NULL'} "
             "AND (doubt IS NOT NULL OR NOT coalesce(time_s < ?5 OR time_s >= ?6, 0)) "
-            f"ORDER BY boot {order}, uptime_s {order}, token {order} LIMIT {_PAGE_RECORDS}"
+            f"ORDER BY boot {order}, uptime_s {order}, token {order} LIMIT ?8"
         )
-        last: tuple[object, ...] = (math.inf if newest_first else -math.inf, 0, "")
+        last: tuple[object, ...] = beyond or (math.inf if newest_first else -math.inf, 0, "")
         while True:
             with transaction(self._home) as db:
                 self._state(db)
-                rows = db.execute(query, (*last, person_id, *times_s)).fetchall()
+                rows = db.execute(query, (*last, person_id, *times_s, pool, count)).fetchall()
             yield from map(self._opened, rows)
-            if len(rows) < _PAGE_RECORDS or last == rows[-1][:3]:
+            if len(rows) < count or last == rows[-1][:3]:
                 return
-            last = rows[-1][:3]
+            last, count = rows[-1][:3], min(2 * count, _PAGE_RECORDS)
 
     def _state(self, db: Connection) -> tuple[str, int, str]:
         row = db.execute("SELECT site, boot_id, boot, last_change FROM state").fetchone()
@@ -136,7 +140,7 @@ class Store:
         inside = unseal_json(self._key, _label(row[:-1]), row[-1])
         if inside is None:
             return Record(Kind.DAMAGED, "", 0.0, 0.0, Kind.DAMAGED)
-        return Record(**dict(zip(_COLUMNS + _SEALED, [*row[:-1], *inside], strict=True)))
+        return Record(**dict(zip(_COLUMNS + _SEALED, [*row[:-1], *inside], strict=False)))
 
     def _tag(self, card: str) -> bytes | None:
         return digest(self._key, f"card {card}")[:8] if card else None
@@ -177,6 +181,7 @@ def _records_of(changes: list[Change], now: Moment) -> Iterator[Record]:
             detail=change.detail,
             card=change.card,
             token=change.token,
+            via=change.via,
         )
         uptime_s -= 1e-7
 

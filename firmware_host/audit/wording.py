@@ -53,6 +53,8 @@ _KINDS = {
     "released": "grants released",
     "restore": "restored",
     "backup": "backed up",
+    "tested": "output tested",
+    "login": "logged in",
     "lost": "too many to write",
     "damaged": "a damaged record",
 }
@@ -70,5 +72,6 @@ def sentence(record: Record) -> str:
         record.card and f"card {record.card}",
         record.camera and f"camera {record.camera}",
         "" if record.score is None else f"score {record.score:.2f}",
+        record.via and f"from the {record.via.replace('_', ' ')}",
     ]
     return f"{text} ({', '.join(filter(None, extras))})" if any(extras) else text

@@ -33,11 +33,12 @@ def read_photo(path: Path) -> Pixels:
         return _decode(stream, str(path))
 
 
-def decode_photo(data: bytes, label: str = "photo") -> Pixels:
-    return _decode(io.BytesIO(data), label)
+def decode_photo(data: bytes, label: str = "photo", *, most_pixels: int | None = None) -> Pixels:
+    """`most_pixels` bounds the memory: a larger JPEG is decoded smaller, and others are refused."""
+    return _decode(io.BytesIO(data), label, most_pixels)
 
 
-def _decode(stream: BinaryIO, label: str) -> Pixels:
+def _decode(stream: BinaryIO, label: str, most_pixels: int | None = None) -> Pixels:
     if stream.read(12)[4:] in _HEIF_BRANDS:
         raise SourceError(f"{label}: HEIC and AVIF photos cannot be read; export it as JPEG")
     try:
@@ -48,6 +49,8 @@ def _decode(stream: BinaryIO, label: str) -> Pixels:
                     raise Image.DecompressionBombError
                 photo.verify()  # a PNG's checksums, which decoding skips; it uses the photo up
             with Image.open(stream, formats=_FORMATS) as photo:
+                if most_pixels:
+                    _shrink(photo, label, most_pixels)
                 photo.load()
                 ImageOps.exif_transpose(photo, in_place=True)
                 return _pixels(photo, label)
@@ -58,6 +61,20 @@ def _decode(stream: BinaryIO, label: str) -> Pixels:
         raise NotAPhotoError(f"{label}: not a photo, or its start is damaged") from error
     except _DECODING_ERRORS as error:
         raise SourceError(f"{label}: the photo is cut off or damaged: {cause_of(error)}") from error
+
+
+def _shrink(photo: Image.Image, label: str, most_pixels: int) -> None:
+    width, height = photo.size
+    # A progressive JPEG is held at its full size while it is decoded.
+    for scale in (1, 2) if photo.info.get("progressive") else (1, 2, 4, 8):
+        if width * height <= most_pixels * scale**2:
+            photo.draft(None, (max(width // scale, 1), max(height // scale, 1)))
+            break
+    if (photo.width - 1) * (photo.height - 1) > most_pixels:
+        raise SourceError(
+            f"{label}: the photo is too large in this format; make it smaller than "
+            f"{most_pixels // 10**6} megapixels, or save it as a plain JPEG"
+        )
 
 
 def _pixels(photo: Image.Image, label: str) -> Pixels:

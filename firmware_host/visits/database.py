@@ -1,0 +1,68 @@
+"""The kept visits' SQLite file. It exists only while the owner has them turned on."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from edge import limits
+from edge.errors import VisitError, cause_of
+from edge.files import write_atomically
+from edge.gallery.database import is_damage
+
+VISITS_FILE = "visits.db"
+_SCHEMA = """
+CREATE TABLE keeping (days INTEGER);
+INSERT INTO keeping VALUES (0);
+CREATE TABLE visits (id TEXT PRIMARY KEY, facts BLOB, views BLOB);
+"""
+
+
+def exists(home: Path) -> bool:
+    return (home / VISITS_FILE).exists()
+
+
+def create(home: Path) -> None:
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(_SCHEMA)
+        write_atomically(home / VISITS_FILE, db.serialize(), mode=0o600)
+
+
+@contextmanager
+def transaction(home: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """Whatever is deleted is overwritten with zeros. So is a damaged file, which turns them off."""
+    uri = f"{(home / VISITS_FILE).absolute().as_uri()}?mode=rw"
+    try:
+        connection = sqlite3.connect(uri, limits.GALLERY_WAIT_S, isolation_level=None, uri=True)
+        with closing(connection) as db:
+            db.execute("PRAGMA secure_delete = ON")
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield db
+            db.execute("COMMIT")
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        if not is_damage(error):
+            raise VisitError(f"cannot use the kept visits: {cause_of(error)}") from error
+        destroy(home)
+        raise VisitError("the kept visits were damaged, and are erased and turned off") from error
+
+
+def erase_all(home: Path) -> None:
+    """Later visits are kept as before."""
+    if exists(home):
+        with transaction(home, write=True) as db:
+            db.execute("DELETE FROM visits")
+
+
+def destroy(home: Path) -> None:
+    """Erase them all, and keep no more."""
+    path = home / VISITS_FILE
+    try:
+        for file in filter(Path.exists, (path, path.with_name(f"{VISITS_FILE}-journal"))):
+            with file.open("r+b", buffering=0) as stream:
+                for _ in range(0, file.stat().st_size, 1 << 16):
+                    stream.write(bytes(1 << 16))
+                os.fsync(stream.fileno())
+            file.unlink()
+    except OSError as error:
+        raise VisitError(f"cannot erase {path}: {cause_of(error)}") from error
