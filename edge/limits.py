@@ -122,6 +122,9 @@ MAX_UPLOAD_BYTES = 40 << 20  # of one person's photos together
 MAX_UPLOAD_PHOTOS = 20
 MAX_UPLOAD_PIXELS = 4_200_000  # as decoded; a JPEG is decoded at down to an eighth of its side
 TRANSFER_WAIT_S = 120.0  # for an upload, or for one part of a download
+BACKUP_OFFERED_S = 600.0  # for download
+SPARE_DISK_BYTES = 64 << 20  # that a backup made on the page leaves free
+TEST_CONFIRMED_S = 60.0  # from opening the warning to the button that tests the output
 MAX_LOG_RECORDS_A_SEARCH = 5000  # opened for one page of the log
 
 # Kept visits

@@ -14,6 +14,7 @@ from edge.finding.face import Face
 from edge.finding.finder import Finder
 from edge.packs.pack import Pack
 from edge.picture import Picture
+from edge.spares import Spares
 
 # The shares of pairs of look-alikes whose single views pass for one person's.
 ALIKE_RATE, AKIN_RATE, SAME_RATE, UNCHANGED_RATE = 1e-2, 1e-3, 1e-4, 1e-5
@@ -25,13 +26,13 @@ class View(NamedTuple):
 
 
 class Model:
-    """One thread at a time may find faces or take views with it."""
+    """Any number of threads may find faces and take views with it."""
 
     def __init__(self, pack: Pack) -> None:
         self.finder = Finder(pack)
         try:
             kind = pack.settings["features"]["kind"]
-            self._features = features_of(pack, kind)
+            self._features = Spares(lambda: features_of(pack, kind))
             self.method = Method(pack.array("matching.constraints"), **pack.settings["matching"])
             self.calibration = Calibration.from_settings(pack.settings["calibration"])
             self.method.matcher(self.method.constraints, [])
@@ -51,5 +52,5 @@ class Model:
     def view(self, picture: Picture, face: Face) -> View:
         if self._wants_spots:
             face = self.finder.spots.refine(picture, face)
-        vector = unit(self._features(picture, face))
+        vector = self._features.use(lambda features: unit(features(picture, face)))
         return View(vector, self.method.signature(vector))

@@ -5,7 +5,8 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Self
@@ -25,12 +26,15 @@ from edge.liveness.passive import Liveness
 from edge.model import Model
 from edge.picture import Picture
 from edge.results import Enrolment, Track
-from edge.tracking.tracker import Scene, Tracker
+from edge.tracking.cameras import Cameras
+from edge.tracking.rig import Rig
+from edge.tracking.tracker import Scene, Tools, Tracker
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.head import Head
 from firmware_host.home import default_home
 from firmware_host.packs import open_pack
 from firmware_host.snapshots import Snapshots
+from firmware_host.workers import Workers
 
 PLAIN_CAMERA = Camera()
 
@@ -38,11 +42,13 @@ PLAIN_CAMERA = Camera()
 class Recognizer:
     """Enrols people in a home folder, and names them in frames.
 
-    Frames are BGR or grey uint8 arrays. Threads may share one recogniser, and take turns. Changes
-    that other processes make to the home apply from the next frame.
+    Frames are BGR or grey uint8 arrays. Threads may share one recogniser, and different cameras
+    then run at once. Changes that other processes make to the home apply from the next frame.
 
     `stranger_rate` is the share of strangers' visits that may be given a name. `liveness` turns
     on the passive check, which fills in `Track.live` and takes the name from a spoof.
+    Each of the `rigs` lists cameras that look at the same people, and pool their views of each.
+    `threads` share out the faces of one frame, with no change to any result.
     """
 
     def __init__(
@@ -53,6 +59,8 @@ class Recognizer:
         stranger_rate: float = 1e-3,
         liveness: bool = False,
         cameras: Mapping[str, Camera] | None = None,
+        rigs: Iterable[Iterable[str]] = (),
+        threads: int = 1,
     ) -> None:
         low, high = limits.MIN_STRANGER_RATE, limits.MAX_STRANGER_RATE
         if not low <= stranger_rate <= high:
@@ -64,11 +72,14 @@ class Recognizer:
         home = default_home() if home is None else Path(home)
         self._pack = open_pack(home, pack)
         self._model = Model(self._pack)
-        self._liveness = Liveness() if liveness else None
+        self._workers = Workers(threads)
+        passive = Liveness() if liveness else None
+        tools = Tools(self._model, passive, itertools.count(1), self._workers.spread)
+        zones = {name: camera.zone for name, camera in self._mountings.items()}
+        self._cameras = Cameras(tools, zones, rigs)
         self._gallery = AuditedGallery(home)
         self._snapshots = Snapshots(self._model, self._gallery, stranger_rate)
-        self._trackers: dict[str, Tracker] = {}
-        self._track_ids = itertools.count(1)
+        self._rig_turns: dict[Rig, threading.RLock] = {}
         self._turn = threading.RLock()
 
     def __enter__(self) -> Self:
@@ -84,10 +95,11 @@ class Recognizer:
         with self._turn:
             self._snapshots.close()
             self._gallery.close()
+        self._workers.close()
 
     def process(self, frame: np.ndarray, captured_s: float, *, camera: str = "") -> list[Track]:
         """The faces in a frame. `captured_s` is on any steady clock; a long gap ends tracks."""
-        with self._turn:
+        with self._turn_of(camera):
             return self.observe(frame, captured_s, camera=camera).tracks(camera)
 
     def observe(self, frame: np.ndarray, captured_s: float, *, camera: str = "") -> Scene:
@@ -95,16 +107,19 @@ class Recognizer:
         if not isinstance(captured_s, Real) or not math.isfinite(captured_s):
             raise UsageError(f"captured_s must be a finite number of seconds, not {captured_s!r}")
         picture = Picture(self._mountings.get(camera, PLAIN_CAMERA).upright(frame))
+        with self._turn_of(camera) as tracker:
+            with self._turn:
+                snapshot = self._snapshots.current()
+            return tracker.process(picture, float(captured_s), snapshot)
+
+    @contextmanager
+    def _turn_of(self, camera: str) -> Iterator[Tracker]:
+        """Cameras of one rig take turns, and all others run at once."""
         with self._turn:
-            if camera not in self._trackers:
-                if len(self._trackers) == limits.MAX_SOURCES:
-                    raise UsageError(
-                        f"at most {limits.MAX_SOURCES} cameras can be followed at once"
-                    )
-                self._trackers[camera] = Tracker(self._model, self._track_ids, self._liveness)
-            return self._trackers[camera].process(
-                picture, float(captured_s), self._snapshots.current()
-            )
+            tracker = self._cameras.tracker(camera)
+            turn = self._rig_turns.setdefault(tracker.rig, threading.RLock())
+        with turn:
+            yield tracker
 
     def head(
         self, *, clock: Callable[[], float] = time.monotonic, in_background: bool = True
@@ -121,22 +136,21 @@ class Recognizer:
 
         if self._head:
             self._head.close()
-        model = Model(self._pack)
         self._head = Head(
-            observe, model, self._gallery, self._enrolled, clock, in_background=in_background
+            observe, self._model, self._gallery, self._enrolled, clock, in_background=in_background
         )
         return self._head
 
     def end_tracks(self) -> None:
         """Forget every face being followed, as between unrelated clips."""
         with self._turn:
-            self._trackers.clear()
+            self._cameras.clear()
+            self._rig_turns.clear()
 
     def detect(self, image: np.ndarray) -> list[Face]:
         """The faces in one image, from left to right, with their pupils and nostrils."""
         grey = Picture(image).level(0)
-        with self._turn:
-            return self._model.finder.find(grey)
+        return self._model.finder.find(grey)
 
     def enroll(
         self, name: str, frames: Iterable[np.ndarray], *, face: int | None = None
@@ -153,13 +167,10 @@ class Recognizer:
         ):
             raise FrameError("enroll takes several frames; put a single one in a list")
 
-        # With a model of its own, so that recognition goes on while someone poses.
-        model = Model(self._pack)
-
         def subject() -> list[Sighting]:
-            return subject_of(sightings_in(model, frames, face), model)
+            return subject_of(sightings_in(self._model, frames, face), self._model)
 
-        return enrol(model, self._gallery, self._enrolled, name, subject)
+        return enrol(self._model, self._gallery, self._enrolled, name, subject)
 
     def _enrolled(self) -> Snapshot:
         with self._turn:

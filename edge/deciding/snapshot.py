@@ -26,6 +26,12 @@ class Verdict(NamedTuple):
     person: Person | None
     score: float
     reason: Reason
+    nearest: Person | None = None  # The best match, named or not. Never to be reported.
+
+
+def lone(vector: np.ndarray) -> np.ndarray:
+    """The subspace of one view, which is empty for a blank one."""
+    return vector[None] if vector.any() else vector[None][:0]
 
 
 class Snapshot:
@@ -69,7 +75,7 @@ class Snapshot:
 
     def level_with(self, person_id: int, vector: np.ndarray) -> float:
         """One view's stretched score with one person."""
-        return self._set_level(person_id, vector[None] if vector.any() else vector[None][:0])
+        return self._set_level(person_id, lone(vector))
 
     def supports(self, person_id: int, basis: np.ndarray) -> bool:
         """Whether a set would be named as this person, were nobody else enrolled."""
@@ -83,6 +89,7 @@ class Snapshot:
         best, score, runner_up, runner_up_score = self._matcher.best_two(basis)
         if best < 0:
             return Verdict(None, 0.0, Reason.UNKNOWN)
+        nearest = self.people[best]
         # Someone who lingers gets more tries than the calibration's visits, so each counts less.
         stricter = LONE_VIEW if tries == 1 else 1 + tries // WINDOW
         needed = (
@@ -90,10 +97,11 @@ class Snapshot:
         )
         if (level := stretched(score)) < needed:
             hopeful = level >= self._near_level and tries < ENOUGH_VIEWS
-            return Verdict(None, score, Reason.NEED_MORE_VIEWS if hopeful else Reason.UNKNOWN)
+            reason = Reason.NEED_MORE_VIEWS if hopeful else Reason.UNKNOWN
+            return Verdict(None, score, reason, nearest)
         if runner_up >= 0 and self._is_tie(score, runner_up_score):
-            return Verdict(None, score, Reason.AMBIGUOUS)
-        return Verdict(self.people[best], score, Reason.MATCH)
+            return Verdict(None, score, Reason.AMBIGUOUS, nearest)
+        return Verdict(nearest, score, Reason.MATCH, nearest)
 
     def proves(
         self, person_id: int, basis: np.ndarray, newest: np.ndarray, tries: int, *, alone: bool

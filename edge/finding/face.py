@@ -65,6 +65,9 @@ class Placement(NamedTuple):
     def width(self) -> float:
         return abs(self.step) * WIDTH
 
+    def moved(self, offset: complex) -> "Placement":
+        return Placement(self.step, self.origin + offset)
+
     def distance(self, other: "Placement") -> float:
         """How far apart two faces' centres are, in widths of the larger."""
         return abs(self.centre - other.centre) / max(self.width, other.width)

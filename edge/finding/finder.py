@@ -1,16 +1,17 @@
 """From a grey frame to its faces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from edge.finding.face import Face, Placement
 from edge.finding.locator import Locator
 from edge.finding.pyramid import Pyramid
-from edge.finding.scanner import SAME_FACE, Scanner
+from edge.finding.scanner import SAME_FACE, Scanner, Tile
 from edge.finding.spots import RADII, SpotFinder
 from edge.limits import MAX_FACES
 from edge.packs.pack import Pack
+from edge.spares import Spares
 
 SURE_SCORE = 0.998  # A new face needs this,
 FOLLOWED_SCORE = 0.8  # and one that was there a moment ago needs this.
@@ -21,10 +22,11 @@ PART_OF_FACE = 0.6  # In face widths.
 
 
 class Finder:
-    """One thread at a time may use it."""
+    """Any number of threads may use it."""
 
     def __init__(self, pack: Pack) -> None:
-        self._scanner, self._locator = Scanner(pack), Locator(pack)
+        self._scanners = Spares(lambda: Scanner(pack))
+        self._locators = Spares(lambda: Locator(pack))
         self.spots = SpotFinder({kind: pack.array(f"spots.{kind}") for kind in RADII})
 
     def find(self, grey: np.ndarray) -> list[Face]:
@@ -33,10 +35,21 @@ class Finder:
         faces = [self.spots.refine(pyramid, face) for face in self.search(pyramid)]
         return sorted(faces, key=lambda face: face.placement.centre.real)
 
-    def search(self, pyramid: Pyramid, known: Sequence[Face] = ()) -> list[Face]:
-        """The faces that are not `known` already."""
+    def search(self, pyramid: Pyramid) -> list[Face]:
+        return self.confirm(pyramid, self.propose(pyramid))
+
+    def propose(self, pyramid: Pyramid) -> list[Placement]:
+        return self._scanners.use(Scanner.propose, pyramid)
+
+    def propose_far(self, pyramid: Pyramid, tile: Tile) -> list[Placement]:
+        return self._scanners.use(Scanner.propose_far, pyramid, tile)
+
+    def confirm(
+        self, pyramid: Pyramid, guesses: Iterable[Placement], known: Sequence[Face] = ()
+    ) -> list[Face]:
+        """The faces at these guesses that are not `known` already."""
         faces = list(known)
-        for guess in self._scanner.propose(pyramid):
+        for guess in guesses:
             if len(faces) < MAX_FACES and not overlaps(guess, faces):
                 face = self._settle(pyramid, guess, least_looks=2)
                 if face.score >= SURE_SCORE and not overlaps(face.placement, faces):
@@ -50,12 +63,10 @@ class Finder:
 
     def _settle(self, pyramid: Pyramid, guess: Placement, least_looks: int) -> Face:
         for look in range(1, MOST_LOOKS + 1):
-            face = self._locator.locate(pyramid, guess)
+            face = self._locators.use(Locator.locate, pyramid, guess)
             centre = face.placement.centre
             if not (0 <= centre.real < pyramid.width and 0 <= centre.imag < pyramid.height):
-                return Face(
-                    face.points, 0.0
-                )  # The repeated edge of a frame can look like anything.
+                return Face(face.points, 0.0)  # A frame's repeated edge can look like anything.
             if face.score < HOPELESS_SCORE:
                 break
             moved = max(guess.distance(face.placement), abs(face.placement.step / guess.step - 1))

@@ -28,18 +28,13 @@ class SpotFinder:
 
     def __init__(self, patterns: dict[str, np.ndarray]) -> None:
         self._patterns = patterns
-        self._window = np.zeros((WINDOW, WINDOW), np.uint8)
-        self._maps = np.zeros((3, WINDOW, WINDOW), np.float32)
-        self._scratch = scratch_for(WINDOW * WINDOW)
-        self._chosen = np.zeros(4, np.float32)
 
     def _cut(self, pyramid: Pyramid, face: Face, index: int) -> tuple[np.ndarray, complex]:
         """The window around a point, mirrored on the right so that one pattern serves both."""
         step = face.placement.step * EYE_SPAN / SPAN_PIXELS
-        pyramid.cut(
-            Placement(step, face.points[index] - step * (WINDOW // 2) * (1 + 1j)), self._window
-        )
-        return (self._window[:, ::-1].copy() if index in RIGHT_HAND else self._window), step
+        window = np.empty((WINDOW, WINDOW), np.uint8)
+        pyramid.cut(Placement(step, face.points[index] - step * (WINDOW // 2) * (1 + 1j)), window)
+        return (window[:, ::-1].copy() if index in RIGHT_HAND else window), step
 
     def patch(self, pyramid: Pyramid, face: Face, index: int) -> np.ndarray:
         """The pattern at one of the face's points."""
@@ -51,9 +46,10 @@ class SpotFinder:
     def find(self, pyramid: Pyramid, face: Face, index: int, reach: float) -> Spot:
         """The best spot near one of the face's points, or that point with no separability."""
         (window, step), kind = self._cut(pyramid, face, index), KINDS[index]
-        separability(window, RADII[kind], self._scratch, self._maps)
-        choose_point(window, self._maps, self._patterns[kind], reach * SPAN_PIXELS, self._chosen)
-        across, down, *scores = self._chosen.tolist()
+        maps, chosen = np.zeros((3, WINDOW, WINDOW), np.float32), np.zeros(4, np.float32)
+        separability(window, RADII[kind], scratch_for(WINDOW * WINDOW), maps)
+        choose_point(window, maps, self._patterns[kind], reach * SPAN_PIXELS, chosen)
+        across, down, *scores = chosen.tolist()
         offset = complex(-across if index in RIGHT_HAND else across, down)
         return Spot(face.points[index] + step * offset, *scores)
 

@@ -15,6 +15,7 @@ from edge.liveness.surroundings import Surroundings
 from edge.liveness.weights import liveness_pack
 from edge.liveness.yaw import Yaw
 from edge.picture import Picture
+from edge.spares import Spares
 
 LOOK_EVERY_S = 0.17  # Every frame of 5 a second, and every sixth of 30.
 LONGEST_GAP_S = 0.7  # Between frames. After that, the face may have been exchanged unseen.
@@ -29,10 +30,11 @@ SURELY_HELD = 3.0  # In one look, this voids all signs so far.
 
 
 class Liveness:
-    """The networks. One thread at a time may use it and the evidence that it makes."""
+    """The networks. Threads may share them, but not one track's evidence."""
 
     def __init__(self) -> None:
-        self._surroundings, self._yaw = Surroundings(liveness_pack()), Yaw(liveness_pack())
+        self._surroundings = Spares(lambda: Surroundings(liveness_pack()))
+        self._yaw = Spares(lambda: Yaw(liveness_pack()))
 
     def new_evidence(self) -> "Evidence":
         return Evidence(self._surroundings, self._yaw)
@@ -41,7 +43,7 @@ class Liveness:
 class Evidence:
     """What one track has shown lately."""
 
-    def __init__(self, surroundings: Surroundings, yaw: Yaw) -> None:
+    def __init__(self, surroundings: Spares[Surroundings], yaw: Spares[Yaw]) -> None:
         self._surroundings, self._yaw, self._continuity = surroundings, yaw, Continuity()
         self._held_logits = deque[float](maxlen=WEIGHED_LOOKS)
         self._signs = Signs()
@@ -66,7 +68,7 @@ class Evidence:
         link = self._continuity.link(picture, face)
         # A print of the same face would also leave a part unchanged, but would show its edges.
         unbroken = link is Link.WHOLE or (
-            link is Link.PARTIAL and self._surroundings.held_logit(picture, face) < SURELY_FREE
+            link is Link.PARTIAL and self._held_logit(picture, face) < SURELY_FREE
         )
         if not (unbroken and 0 <= captured_s - self._seen_s <= LONGEST_GAP_S):
             self._start_again()
@@ -74,12 +76,15 @@ class Evidence:
         if 0 <= captured_s - self._looked_s < LOOK_EVERY_S or face.placement.width < LEAST_WIDTH:
             return
         self._looked_s, self._mirrored = captured_s, not self._mirrored
-        held = self._surroundings.held_logit(picture, face, mirrored=self._mirrored)
+        held = self._held_logit(picture, face, mirrored=self._mirrored)
         self._held_logits.append(held)
         if held > SURELY_HELD:
             self._start_again()
         else:
-            self._signs.add(Look.of(self._yaw, picture, face, captured_s))
+            self._signs.add(self._yaw.use(Look.of, picture, face, captured_s))
+
+    def _held_logit(self, picture: Picture, face: Face, *, mirrored: bool = False) -> float:
+        return self._surroundings.use(Surroundings.held_logit, picture, face, mirrored=mirrored)
 
     def _start_again(self) -> None:
         """Suspicion carries over, so that a jerk cannot shake it off. Credit does not."""

@@ -4,19 +4,26 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from edge.camera import Zone
 from edge.deciding.snapshot import Snapshot
 from edge.finding.face import Face
 from edge.finding.finder import overlaps
 from edge.limits import MAX_FACES, TRACK_MEMORY_S
 from edge.liveness.passive import Liveness
-from edge.model import Model, View
+from edge.model import Model
 from edge.picture import Picture
-from edge.quality import PROMPTS, TO_RECOGNISE, Glance
-from edge.results import Reason, Track
+from edge.quality import Glance
+from edge.results import Track
+from edge.spares import Spread
+from edge.tracking.assignment import assign, is_enrolled
+from edge.tracking.lookout import Lookout
+from edge.tracking.motion import Change, Sketch
+from edge.tracking.rig import Rig
+from edge.tracking.sighting import Sighting
 from edge.tracking.visit import Visit
 
-SEARCH_EVERY_S = 0.4  # For newcomers, while everyone known is still followed.
-SAME_SPOT = 0.7  # In face widths.
+AWAITED_S = 1.0  # A hidden face is looked for where it should be, and after this only searched for.
+SAME_GUESS = 0.15  # In face widths. The locator finds a face from further off than this.
 
 
 class Scene(NamedTuple):
@@ -30,74 +37,115 @@ class Scene(NamedTuple):
         return [visit.track(camera) for visit in self.visits]
 
 
+class Tools(NamedTuple):
+    """What all cameras share."""
+
+    model: Model
+    liveness: Liveness | None
+    track_ids: Iterator[int]
+    spread: Spread
+
+
+class _Followed(NamedTuple):
+    visit: Visit
+    face: Face
+    glance: Glance
+    unchanged: bool  # Since the visit's last look, so that it needs no other.
+
+
 class Tracker:
-    def __init__(self, model: Model, track_ids: Iterator[int], liveness: Liveness | None) -> None:
-        self._model, self._track_ids, self._liveness = model, track_ids, liveness
+    def __init__(self, camera: str, zone: Zone, rig: Rig, tools: Tools) -> None:
+        self._camera, self._zone, self.rig = camera, zone, rig
+        self._model, self._liveness, self._track_ids, self._spread = tools
         self._in_view: list[Visit] = []
         self._recent: list[Visit] = []  # Including those in view.
-        self._searched_s = self.captured_s = -math.inf
+        self._last: tuple[Sketch, Lookout] | None = None
+        self._size, self._captured_s = (0, 0), -math.inf
 
     def process(self, picture: Picture, captured_s: float, snapshot: Snapshot) -> Scene:
+        sketch, lookout = self._advance(picture, captured_s)
+        followed = self._follow(picture, snapshot)
+        faces = [each.face for each in followed]
+        lost = not {each.visit for each in followed}.issuperset(self._in_view)
+        newcomers = lookout.newcomers(picture, sketch, captured_s, faces, lost=lost)
+        seen = {each.visit: each.face for each in followed if each.unchanged}
+        unseen: list[tuple[Face, Glance | None]] = [
+            *((each.face, each.glance) for each in followed if not each.unchanged),
+            *((face, None) for face in newcomers),
+        ]
+        if unseen:
+            sightings = self._spread(lambda each: Sighting.of(self._model, picture, *each), unseen)
+            self._place(list(sightings), seen, snapshot)
+        list(self._spread(lambda visit: visit.see(picture, seen[visit], captured_s), seen))
+        self._in_view = sorted(seen, key=lambda visit: visit.id)
+        self.rig.show(self._camera, self._in_view)
+        for visit in self._in_view:
+            visit.judge(snapshot, self.rig.partners(self._camera, visit))
+        self._recent = sorted(self._recent, key=lambda visit: -visit.seen_s)[: 2 * MAX_FACES]
+        return Scene(picture, list(self._in_view), snapshot)
+
+    def _advance(self, picture: Picture, captured_s: float) -> tuple[Sketch, Lookout]:
+        """Forget who has left, and move the others with the camera."""
         # Time that runs backwards belongs to another clip.
         self._recent = [v for v in self._recent if 0 <= captured_s - v.seen_s < TRACK_MEMORY_S]
-        self.captured_s = captured_s
-        followed, newcomers = self._find(picture)
-        self._in_view = []
-        unplaced = [
-            (face, Glance(picture, face), self._model.view(picture, face)) for face in newcomers
-        ]
-        for visit, face in followed:
-            glance = Glance(picture, face)
-            if visit.needs_look(glance, snapshot, captured_s):
-                view, fault = self._model.view(picture, face), glance.fault(TO_RECOGNISE)
-                if not visit.admits(view, fault is None, snapshot):
-                    unplaced.append((face, glance, view))
+        sketch, size = Sketch(picture), (picture.width, picture.height)
+        in_step = size == self._size and 0 <= captured_s - self._captured_s < TRACK_MEMORY_S
+        self._size, self._captured_s = size, captured_s
+        if self._last and in_step:
+            earlier, lookout = self._last
+            if self._recent and (shift := Change(earlier, sketch).shift):
+                for visit in self._recent:
+                    visit.path.pan(shift)
+        else:
+            lookout = Lookout(self._model.finder, picture, self._in_zone)
+        self._last = sketch, lookout
+        return self._last
+
+    def _follow(self, picture: Picture, snapshot: Snapshot) -> list[_Followed]:
+        """The faces where visits are expected, each once. Whose they are is not settled yet."""
+        now_s = self._captured_s
+
+        def follow(visit: Visit) -> _Followed | None:
+            in_view, path = visit in self._in_view, visit.path
+            places = [path.expected(now_s), path.standing, *[visit.face.placement] * in_view]
+            for number, place in enumerate(places):
+                if any(place.distance(tried) < SAME_GUESS for tried in places[:number]):
                     continue
-                visit.add(view, glance, fault, snapshot, captured_s)
-            visit.see(picture, face, captured_s)
-            self._in_view.append(visit)
-        for face, glance, view in unplaced:
-            fault = glance.fault(TO_RECOGNISE)
-            visit = self._visit_for(face, view, fault is None, snapshot)
-            visit.add(view, glance, fault, snapshot, captured_s)
-            visit.see(picture, face, captured_s)
-            self._in_view.append(visit)
-        self._recent = sorted(self._recent, key=lambda visit: -visit.seen_s)[: 2 * MAX_FACES]
-        return Scene(picture, sorted(self._in_view, key=lambda visit: visit.id), snapshot)
+                face = self._model.finder.follow(picture, place)
+                if face and self._in_zone(face.placement.centre, 0):
+                    glance = Glance(picture, face)
+                    unchanged = in_view and not visit.needs_look(glance, snapshot, now_s)
+                    return _Followed(visit, face, glance, unchanged)
+            return None
 
-    def _find(self, picture: Picture) -> tuple[list[tuple[Visit, Face]], list[Face]]:
-        """The faces that are still near where they were, and new ones."""
-        finder, followed, faces = self._model.finder, [], list[Face]()
-        for visit in self._in_view:
-            face = finder.follow(picture, visit.face.placement) if visit in self._recent else None
-            if face is not None and not overlaps(face.placement, faces):
-                followed.append((visit, face))
-                faces.append(face)
-        all_followed = 0 < len(followed) == len(self._in_view)
-        if all_followed and 0 <= self.captured_s - self._searched_s < SEARCH_EVERY_S:
-            return followed, []
-        self._searched_s = self.captured_s
-        return followed, finder.search(picture, faces)
+        awaited = [v for v in self._recent if v in self._in_view or now_s - v.seen_s < AWAITED_S]
+        found = filter(None, self._spread(follow, awaited))
+        kept: list[_Followed] = []
+        for each in sorted(found, key=lambda each: (not each.unchanged, -each.face.score)):
+            if not overlaps(each.face.placement, [other.face for other in kept]):
+                kept.append(each)
+        return kept[:MAX_FACES]
 
-    def _visit_for(self, face: Face, view: View, usable: bool, snapshot: Snapshot) -> Visit:
-        """The recent visit that a face carries on, or a new one."""
-        fitting = [
-            visit
-            for visit in self._recent
-            if visit not in self._in_view
-            and (visit.link(view) >= self._model.alike or self._is_unseen_at(visit, face))
-            and visit.admits(view, usable, snapshot)
-        ]
-        if fitting:
-            return max(fitting, key=lambda visit: visit.link(view))
-        evidence = self._liveness.new_evidence() if self._liveness else None
-        self._recent.append(
-            Visit(next(self._track_ids), self._model, face, self.captured_s, evidence)
+    def _place(
+        self, sightings: list[Sighting], seen: dict[Visit, Face], snapshot: Snapshot
+    ) -> None:
+        """Give each sighting to a visit that is not `seen` yet, or to a new one."""
+        now_s, free = self._captured_s, [visit for visit in self._recent if visit not in seen]
+        for _, visit, sighting, admitted in assign(self._model, free, sightings, snapshot, now_s):
+            (visit.add if admitted else visit.doubt)(sighting, snapshot, now_s)
+            seen[visit] = sighting.face
+        for sighting in sightings:
+            face = sighting.face
+            if face not in seen.values() and (sighting.whole or is_enrolled(sighting, snapshot)):
+                evidence = self._liveness.new_evidence() if self._liveness else None
+                visit = Visit(next(self._track_ids), self._model, face, now_s, evidence)
+                visit.add(sighting, snapshot, now_s)
+                self._recent.append(visit)
+                seen[visit] = face
+
+    def _in_zone(self, point: complex, margin: float) -> bool:
+        (left, top, right, bottom), (width, height) = self._zone, self._size
+        return (
+            left * width - margin <= point.real <= right * width + margin
+            and top * height - margin <= point.imag <= bottom * height + margin
         )
-        return self._recent[-1]
-
-    @staticmethod
-    def _is_unseen_at(visit: Visit, face: Face) -> bool:
-        """A face too poor to judge cannot be matched by looks, so its place has to do."""
-        poor = visit.verdict.reason in PROMPTS and visit.verdict.reason != Reason.NEED_MORE_VIEWS
-        return poor and visit.face.placement.distance(face.placement) < SAME_SPOT

@@ -68,9 +68,11 @@ def _last_states(recognizer: Recognizer, text: str, args: argparse.Namespace) ->
     if source.live:
         recognizer.warm_up()
     recognizer.end_tracks()
-    last = {
-        track.id: track
-        for frame in sample(source, args.seconds)
-        for track in recognizer.process(frame.image, frame.captured_s)
-    }
+    last: dict[int, Track] = {}
+    for frame in sample(source, args.seconds):
+        for track in recognizer.process(frame.image, frame.captured_s):
+            # A name is only withheld while a face turns or is covered, as most are on leaving.
+            withheld = not track.name and track.reason not in ("ambiguous", "spoof")
+            if not (withheld and track.id in last and last[track.id].name):
+                last[track.id] = track
     return list(last.values())
