@@ -3,17 +3,21 @@
 import queue
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from random import SystemRandom
 from typing import Protocol
 
 from edge.door.door import Decision, Door
 from edge.door.messages import Grant, Happening, LinkEvent, Signal
 from edge.door.settings import DoorSettings
+from edge.errors import LinkError
 from edge.gallery.gallery import Gallery
 from edge.gallery.records import Person
 from edge.limits import GRANT_LIFE_S
 from edge.tracking.tracker import Scene
 from firmware_host.audit.log import AuditLog
+
+_NOBODY = 0  # People are numbered from 1.
 
 
 class Links(Protocol):
@@ -24,7 +28,7 @@ class Links(Protocol):
 
 
 class Doorkeeper:
-    """`hear` may be called from any thread, and `see` from one."""
+    """`hear`, `fault` and `test` may be called from any thread, and the rest from one."""
 
     def __init__(
         self,
@@ -40,26 +44,60 @@ class Doorkeeper:
         self._tampered = False
 
     def hear(self, event: LinkEvent) -> None:
+        if event.grant and event.grant.person_id == _NOBODY:
+            detail = "; ".join(filter(None, ["a test of the output", event.detail]))
+            event = replace(event, grant=None, detail=detail)
         self._log.event(event)
         self._events.put(event)
         if event.happening == Happening.TAMPER:
             self._tampered = True
-            self._gallery.hold_grants(
-                "tamper"
-            )  # Stored, so that a restart does not rearm the door.
+            # Stored, so that a restart does not rearm the door.
+            self._gallery.hold_grants("tamper")
 
     def see(self, scene: Scene, captured_s: float, links: Links) -> None:
-        self._tampered |= links.tampered
         self._gallery.grants_held()  # Reads a changed roster now, and not in the deciding frame.
-        events = [self._events.get() for _ in range(self._events.qsize())]
+        self._turn(links, lambda: self._door.see(scene, captured_s))
+
+    def wait(self, links: Links) -> None:
+        """Between frames, so that cards are heard and lamps go out while the camera is down."""
+        self._turn(links, list)
+
+    def tell_rest(self) -> None:
+        """After the links have closed."""
+        for event in self._waiting_events():
+            self._tell(event)
+
+    def fault(self) -> str | None:
+        """Why nobody at all is let in just now."""
+        if self._tampered:
+            return "the tamper input has tripped, so the door grants nothing"
+        if self._log.fault:
+            return f"the door grants nothing while its log cannot be written: {self._log.fault}"
+        if self._gallery.grants_held():
+            return "all grants are held until `facespan rights release`"
+        return None
+
+    def test(self, links: Links) -> None:
+        """Unlock once for nobody, unless the door is shut to everyone."""
+        expires_s = self._now_s() + GRANT_LIFE_S
+        if fault := self.fault():
+            raise LinkError(fault)
+        links.grant(Grant(_NOBODY, None, expires_s))
+
+    def _turn(self, links: Links, decide: Callable[[], list[Decision]]) -> None:
+        self._tampered |= links.tampered
+        events = self._waiting_events()
         decisions = [decision for event in events for decision in self._react(event)]
-        decisions += self._door.see(scene, captured_s)
+        decisions += decide()
         for decision in decisions:
             self._carry_out(decision, links)
         links.show(self._door.signal(self._now_s()))
         news: list[Decision | LinkEvent] = [*events, *decisions]
         for item in news:  # Last, since a terminal can be slow.
             self._tell(item)
+
+    def _waiting_events(self) -> list[LinkEvent]:
+        return [self._events.get() for _ in range(self._events.qsize())]
 
     def _react(self, event: LinkEvent) -> list[Decision]:
         if token := event.card or event.pin:

@@ -1,4 +1,4 @@
-"""Watch mode's loop: frames in, sightings out. It reports who is there and can never grant."""
+"""The loop without the service around it, for the demo: frames in, sightings out."""
 
 import threading
 import time
@@ -8,8 +8,9 @@ from typing import Protocol
 
 from edge.results import Track
 from firmware_host.reporting import Reporter
-from firmware_host.sources.feed import POLL_S, Feed
-from firmware_host.sources.frame import Pixels
+from firmware_host.service.loop import Loop
+from firmware_host.sources.feed import Feed
+from firmware_host.sources.frame import Frame, Pixels
 from firmware_host.sources.source import Source
 
 
@@ -29,23 +30,22 @@ def watch(
     `ready` is called once every source has given a frame. However the loop ends, the faces still
     in view are reported as gone.
     """
-    arrived = threading.Event()
-    with ExitStack() as stack:
-        feeds = {name: stack.enter_context(Feed(each, arrived)) for name, each in sources.items()}
+
+    def look(camera: str, frame: Frame) -> list[Track]:
+        return process(frame.image, frame.captured_s, camera=camera)
+
+    with Loop() as loop, ExitStack() as stack:
+        feeds = {name: stack.enter_context(Feed(s, loop.arrived)) for name, s in sources.items()}
         for reporter in reporters:
             stack.callback(_see_everyone_off, reporter)
         silent = set(feeds)
         while not stop.is_set() and not all(feed.finished for feed in feeds.values()):
-            arrived.wait(POLL_S)
-            arrived.clear()
-            for camera, feed in feeds.items():
-                if frame := feed.take():
-                    if silent == {camera}:
-                        ready()
-                    silent.discard(camera)
-                    tracks = process(frame.image, frame.captured_s, camera=camera)
-                    for reporter in reporters:
-                        reporter.see(tracks, frame.captured_s)
+            for camera, frame, tracks in loop.turn(feeds, look):
+                if silent == {camera}:
+                    ready()
+                silent.discard(camera)
+                for reporter in reporters:
+                    reporter.see(tracks, frame.captured_s)
             for reporter in reporters:
                 reporter.see_off(time.monotonic())
 

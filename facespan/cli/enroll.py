@@ -1,6 +1,7 @@
 """Enrol a person, or a folder of people.
 
 Three good photos, or a few seconds of video, are enough. Enrolling a name again adds to it.
+A camera that the running service holds is read through it, and may be given by its name.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from edge.gallery.names import clean_name
 from facespan.cli import options
 from facespan.cli.output import DONE, REFUSED, Output
 from facespan.cli.records import counted
+from firmware_host.home import default_home
 from firmware_host.sources.files import entries_of, is_picture, pictures_below
 
 if TYPE_CHECKING:
@@ -76,14 +78,14 @@ def _enrol_tree(args: argparse.Namespace, output: Output) -> int:
 def _frames(
     texts: list[str], recognizer: Recognizer, args: argparse.Namespace, output: Output
 ) -> Iterator[Pixels]:
-    from firmware_host.sources.feed import sample
-    from firmware_host.sources.source import open_source
+    from firmware_host.service.sampling import sample_source
 
+    home = args.home or default_home()
     # All are looked up first, so that nobody poses for a camera in vain.
-    for source in [open_source(text, args.fps) for text in texts]:
+    for source in [sample_source(home, text, args.fps, args.seconds) for text in texts]:
         if source.live:
             recognizer.warm_up()
-        for number, frame in enumerate(sample(source, args.seconds)):
+        for number, frame in enumerate(source.frames()):
             if source.live and number == 0:
                 output.note(
                     f"Look at the camera for {args.seconds:g} seconds, "

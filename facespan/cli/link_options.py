@@ -12,20 +12,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--osdp-baud",
         type=int,
-        default=LinkSettings.osdp_baud,
         metavar="BAUD",
-        help="the bus's speed (default: %(default)s)",
+        help=f"the bus's speed (default: {LinkSettings.osdp_baud})",
     )
     group.add_argument(
         "--osdp-address",
         type=int,
-        default=LinkSettings.osdp_address,
         metavar="N",
-        help="the reader's address (default: %(default)s)",
+        help=f"the reader's address (default: {LinkSettings.osdp_address})",
     )
     group.add_argument(
         "--osdp-plain-text",
         action="store_true",
+        default=None,
         help="do without the secure channel; anyone on the wire can then copy a card",
     )
     group.add_argument(
@@ -39,9 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--unlock-seconds",
         type=float,
-        default=LinkSettings.unlock_s,
         metavar="S",
-        help="how long the GPIO relay stays on (default: %(default)g)",
+        help=f"how long the GPIO relay stays on (default: {LinkSettings.unlock_s:g})",
     )
 
 
@@ -49,6 +47,9 @@ def part_and_pin(text: str) -> tuple[str, int]:
     part, _, pin = text.partition("=")
     if not pin.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not like relay=17")
+    if part not in GPIO_PARTS:
+        choices = ", ".join(GPIO_PARTS)
+        raise argparse.ArgumentTypeError(f"{part!r} is not a GPIO part: choose from {choices}")
     return part, int(pin)
 
 
@@ -57,16 +58,13 @@ def any_chosen(args: argparse.Namespace) -> bool:
     return args.osdp is not None or bool(args.gpio)
 
 
-def settings(args: argparse.Namespace) -> LinkSettings:
+def overrides(args: argparse.Namespace) -> dict[str, object]:
     if len(dict(args.gpio)) < len(args.gpio):
         raise UsageError("--gpio names one part twice")
-    return LinkSettings(
-        serial=args.serial,
-        baud=args.baud,
-        osdp=args.osdp,
-        osdp_baud=args.osdp_baud,
-        osdp_address=args.osdp_address,
-        osdp_plain_text=args.osdp_plain_text,
-        gpio=dict(args.gpio),
-        unlock_s=args.unlock_seconds,
-    )
+    osdp = {
+        "port": args.osdp,
+        "baud": args.osdp_baud,
+        "address": args.osdp_address,
+        "plain_text": args.osdp_plain_text,
+    }
+    return {"osdp": osdp, "gpio": {**dict(args.gpio), "unlock_s": args.unlock_seconds}}

@@ -49,7 +49,7 @@ def add_fps(parser: argparse.ArgumentParser) -> None:
         "--fps",
         type=between(limits.MIN_FPS, limits.MAX_FPS),
         default=10.0,
-        help="the frame rate of a folder of photos (default: %(default)g)",
+        help="the frame rate of a folder of photos (default: 10)",
     )
 
 

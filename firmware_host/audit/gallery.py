@@ -12,6 +12,7 @@ from edge.gallery.gallery import Gallery
 from edge.gallery.records import Person
 from firmware_host.audit.store import Store
 from firmware_host.clock import Moment, WallClock
+from firmware_host.service.presence import outwait_grants
 from firmware_host.visits import database as visits
 
 _log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class AuditedGallery(Gallery):
             visits.erase_all(self.home)
         except VisitError as error:
             _log.warning("kept visits will not be shown, but are not erased yet: %s", error)
+        outwait_grants(self.home)
         return person
 
     def _note(self, db: Connection, *made: Change) -> None:

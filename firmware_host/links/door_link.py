@@ -29,6 +29,7 @@ class DoorLink(ABC):
     """
 
     name: str
+    patient = False  # whether a device that will not open at the start is outlived too
 
     def __init__(self, report: Report) -> None:
         self.up = False
@@ -47,7 +48,8 @@ class DoorLink(ABC):
         self._reporter = threading.Thread(target=self._deliver_all, name="reports", daemon=True)
 
     def __enter__(self) -> Self:
-        self._connect()
+        if not self.patient:
+            self._connect()
         self._wake_up = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
         self._running = True
         self._thread.start()
@@ -153,7 +155,7 @@ class DoorLink(ABC):
         return f"the link went down: {cause}"
 
     def _supervise(self) -> None:
-        connected, retry_s, retry_at_s = True, FIRST_RETRY_S, 0.0
+        connected, retry_s, retry_at_s = not self.patient, FIRST_RETRY_S, 0.0
         while not (self._closing and self._pending is None):
             try:
                 if not connected and time.monotonic() >= retry_at_s:

@@ -98,7 +98,9 @@ class DoorLinks:
 
 
 @contextmanager
-def open_links(home: Path, settings: LinkSettings, report: Report) -> Iterator[DoorLinks]:
+def open_links(
+    home: Path, settings: LinkSettings, report: Report, *, patient: bool = False
+) -> Iterator[DoorLinks]:
     """Grants go to the OSDP panel if there is one, else to the relay, else to the controller."""
     door, panel_lamps = DoorLinks(report), None
     if settings.osdp is not None:
@@ -119,5 +121,6 @@ def open_links(home: Path, settings: LinkSettings, report: Report) -> Iterator[D
         door.links.insert(0 if "relay" in settings.gpio else len(door.links), pins)
     with ExitStack() as stack:
         for link in door.links:
+            link.patient = patient
             stack.enter_context(link)
         yield door

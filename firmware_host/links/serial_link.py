@@ -68,6 +68,8 @@ class SerialLink:
         self._thread.join(limits.MAX_RESULT_AGE_S + 1)
 
     def _serve(self) -> None:
+        if not self._port:
+            self._reconnect()
         while port := self._port:
             try:
                 self._send_until_closed(port)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from edge import limits
 from edge.errors import SourceError
 from firmware_host.sources.containers import is_cut_off
 from firmware_host.sources.files import open_file
-from firmware_host.sources.frame import Frame, Frames, Pixels
+from firmware_host.sources.frame import Frame, Frames, Pixels, Wishes
+from firmware_host.sources.stamps import StreamClock, driver_time
 
 # Left to itself FFmpeg plays text files as video, and follows playlists to other files and hosts.
 _FORMATS = "asf,avi,flv,h264,hevc,jpeg_pipe,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,ogg,rtsp"
@@ -51,22 +52,29 @@ def video_frames(path: Path) -> Frames:
             raise SourceError(f"{path}: {unreadable}")
 
 
-def v4l2_frames(device: Path) -> Frames:
+def v4l2_frames(device: Path, wishes: Wishes) -> Frames:
+    if not device.exists():
+        raise SourceError(f"{device}: no such device; check its cable, and look in /dev/v4l/by-id/")
     if not os.access(device, os.R_OK | os.W_OK):
         raise SourceError(f"{device}: permission denied; add this user to the group 'video'")
     problem = "it is no camera, or another program is using it"
     with _opened(str(device), str(device), cv2.CAP_V4L2, problem) as capture:
-        yield from _live_frames(capture, str(device))
+        if wishes.size:
+            # USB 2 carries large frames at full rate only when they are compressed.
+            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, wishes.size[0])
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, wishes.size[1])
+        yield from _live_frames(capture, str(device), wishes, driver_time)
 
 
-def rtsp_frames(url: str, label: str) -> Frames:
+def rtsp_frames(url: str, label: str, wishes: Wishes) -> Frames:
     timeouts = (
         *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * limits.CAMERA_TIMEOUT_S)),
         *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * limits.CAMERA_TIMEOUT_S)),
     )
     problem = "the stream will not open; check its address, path and login"
     with _opened(url, label, cv2.CAP_FFMPEG, problem, timeouts) as capture:
-        yield from _live_frames(capture, label)
+        yield from _live_frames(capture, label, wishes, StreamClock().captured_s)
 
 
 def silence_opencv() -> None:
@@ -103,9 +111,19 @@ def _images(capture: cv2.VideoCapture, label: str) -> Iterator[Pixels]:
         yield np.asarray(image, np.uint8)
 
 
-def _live_frames(capture: cv2.VideoCapture, label: str) -> Frames:
-    for image in _images(capture, label):
-        yield Frame(image, time.monotonic())
+def _live_frames(
+    capture: cv2.VideoCapture,
+    label: str,
+    wishes: Wishes,
+    date: Callable[[float, float], float | None],
+) -> Frames:
+    while capture.grab():  # every frame, or the rest would queue up and grow old
+        captured_s = date(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, time.monotonic())
+        if captured_s is not None and wishes.is_due(captured_s):
+            found, image = capture.retrieve()
+            if found:
+                _check_size(image.shape[0] * image.shape[1], label)
+                yield Frame(np.asarray(image, np.uint8), captured_s)
     raise SourceError(f"{label}: the camera stopped sending frames")
 
 

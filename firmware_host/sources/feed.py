@@ -9,7 +9,7 @@ from typing import Self
 
 from edge import limits
 from edge.errors import SourceError
-from firmware_host.sources.frame import Frame
+from firmware_host.sources.frame import Frame, Frames
 from firmware_host.sources.source import Source
 
 POLL_S = 0.1  # the longest wait for a frame before looking for a fault or a request to stop
@@ -91,7 +91,7 @@ class Feed:
             yield frame
 
 
-def sample(source: Source, camera_s: float) -> Iterator[Frame]:
+def sample(source: Source, camera_s: float) -> Frames:
     """A whole file as fast as it is read, or a camera's newest frames for `camera_s` seconds."""
     if not source.live:
         yield from source.frames()

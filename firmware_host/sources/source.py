@@ -1,6 +1,5 @@
 """From a SOURCE as typed to the reader for its kind."""
 
-import re
 import stat
 from collections.abc import Callable
 from functools import partial
@@ -8,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edge.errors import SourceError, cause_of
-from firmware_host.sources.capture import rtsp_frames, v4l2_frames, video_frames
+from firmware_host.sources.cameras import camera_frames, is_camera
+from firmware_host.sources.capture import video_frames
 from firmware_host.sources.credentials import hide_credentials
 from firmware_host.sources.files import PHOTO_SUFFIXES, VIDEO_SUFFIXES, photos_in
-from firmware_host.sources.frame import Frame, Frames
+from firmware_host.sources.frame import Frame, Frames, Wishes
 from firmware_host.sources.photos import NotAPhotoError, read_photo
-from firmware_host.sources.picamera import picamera_frames
 
 
 class Source(NamedTuple):
@@ -24,13 +23,8 @@ class Source(NamedTuple):
 
 def open_source(text: str, fps: float) -> Source:
     """Find the camera, video, photo or folder that `text` names. A folder plays at `fps`."""
-    if match := re.fullmatch(r"picamera2(?::([0-9]{1,3}))?", text):
-        return Source(text, True, partial(picamera_frames, int(match[1] or 0), text))
-    if match := re.match(r"(\w+)://", text):
-        label = hide_credentials(text)
-        if match[1] not in ("rtsp", "rtsps"):
-            raise SourceError(f"{label}: only rtsp:// and rtsps:// addresses can be read")
-        return Source(label, True, partial(rtsp_frames, text, label))
+    if is_camera(text):
+        return Source(hide_credentials(text), True, partial(camera_frames, text, Wishes()))
     if not text:
         raise SourceError("a source's name cannot be empty")
     path = Path(text)
@@ -38,8 +32,6 @@ def open_source(text: str, fps: float) -> Source:
         mode = path.stat().st_mode
     except OSError as error:
         raise SourceError(f"{text}: {cause_of(error)}") from error
-    if stat.S_ISCHR(mode) and path.resolve().name.startswith("video"):
-        return Source(text, True, partial(v4l2_frames, path))
     if stat.S_ISDIR(mode):
         if not (photos := photos_in(path)):
             raise SourceError(f"{text}: no photos lie directly in this folder")

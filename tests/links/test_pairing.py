@@ -8,8 +8,8 @@ import pytest
 
 from edge.door.messages import Happening
 from edge.errors import LinkError, UsageError
-from facespan.cli import link_options
-from facespan.cli.main import _Parser
+from facespan.cli import run_options
+from facespan.cli.main import parse
 from firmware_host.links.keys import key_path, read_key
 from firmware_host.links.pairing import Asker
 from firmware_host.links.port import Port
@@ -147,15 +147,13 @@ def test_no_link_opens_on_a_missing_or_damaged_key(tmp_path, controller, link, c
         ("--gpio relay=17 --gpio bell=18", "not a GPIO part"),
         ("--gpio relay=40", "not on the header"),
         ("--gpio relay=4", "boots"),
-        ("--gpio relay=17 --unlock-seconds nan", "lasts up to"),
+        ("--gpio relay=17 --unlock-seconds nan", "must be a number"),
+        ("--gpio relay=17 --unlock-seconds 31", "lasts up to"),
         ("--gpio relay=17 --osdp bus", "overrule"),
         ("--osdp bus --osdp-address 127", "address"),
         ("--osdp bus --osdp-baud 9601", "speed"),
     ],
 )
 def test_senseless_options_are_refused_with_the_cause(words, cause):
-    parser = _Parser()
-    parser.set_defaults(serial=None, baud=BAUD)
-    link_options.add_arguments(parser)
     with pytest.raises(UsageError, match=cause):
-        link_options.settings(parser.parse_args(words.split()))
+        run_options.settings(parse(f"run --mode door --source clip {words}".split()))

@@ -1,0 +1,45 @@
+"""Watch mode: tells a controller who is there. It can never grant."""
+
+import time
+from contextlib import ExitStack
+
+from edge.errors import LinkError
+from edge.results import Track
+from firmware_host.links.serial_link import SerialLink
+from firmware_host.reporting import SerialReporter
+from firmware_host.service.mode import Mode
+from firmware_host.sources.frame import Frame
+
+
+class WatchMode(Mode):
+    _link: SerialLink | None = None
+    _reporter: SerialReporter | None = None
+
+    def open(self, stack: ExitStack) -> None:
+        serial = self.service.settings.serial
+        if serial.port is not None:
+            link = SerialLink(serial.port, serial.baud, patient=self.service.patient)
+            self._link = stack.enter_context(link)
+            self._reporter = reporter = SerialReporter(link)
+            stack.callback(lambda: reporter.see_off(time.monotonic(), everyone=True))
+
+    def act(self, camera: str, frame: Frame, tracks: list[Track]) -> None:
+        if self._reporter:
+            self._reporter.see(tracks, frame.captured_s)
+
+    def tick(self, now_s: float) -> None:
+        if self._reporter and self._link:
+            if self._link.connected:
+                self._reporter.see([], now_s)  # a SYNC that is due waits for no camera
+            self._reporter.see_off(now_s)
+
+    def links(self) -> dict[str, bool]:
+        return {"serial": self._link.connected} if self._link else {}
+
+    def test_output(self) -> str:
+        if self._link is None:
+            return super().test_output()
+        if not self._link.connected:
+            raise LinkError("the serial port is down; check its cable")
+        self._link.lapses += 1
+        return "A SYNC line goes to the controller, and then a line for each face in view."

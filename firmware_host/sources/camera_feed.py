@@ -1,0 +1,157 @@
+"""A camera that looks after itself: read by a child process, and reopened after any fault."""
+
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
+
+from edge import limits
+from edge.errors import SourceError, cause_of
+from firmware_host.sources import wire
+from firmware_host.sources.frame import Frame
+from firmware_host.sources.settings import CameraSettings
+
+_log = logging.getLogger(__name__)
+
+FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 10.0
+_STEADY_S = 30.0  # a camera that has worked for this long is retried at once again
+_KILL_WAIT_S = 2.0  # a process stuck inside a driver ignores even SIGKILL
+
+
+class CameraFeed:
+    """Holds a camera's newest frame, and never one that is old or was given before.
+
+    `fault` says why there are no frames, and is None while there are.
+    """
+
+    finished = False
+
+    def __init__(self, name: str, settings: CameraSettings, arrived: threading.Event) -> None:
+        self.fault: str | None = None
+        self.up = False
+        self.reopenings = self.old_frames = 0
+        self._name, self._settings, self._arrived = name, settings, arrived
+        self._wishes = {"interval_s": 0.0, "exposure_stops": 0.0}
+        self.wish(0.0, 0.0)
+        self._frame: Frame | None = None
+        self._child: socket.socket | None = None
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._supervise, name="camera", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock, suppress(OSError):
+            self._closing.set()
+            if self._child:
+                self._child.shutdown(socket.SHUT_RDWR)
+        self._thread.join()
+
+    def take(self) -> Frame | None:
+        """The waiting frame, if any. Never blocks."""
+        with self._lock:
+            frame, self._frame = self._frame, None
+        return frame if frame and self._is_fresh(frame) else None
+
+    def wish(self, interval_s: float, exposure_stops: float) -> None:
+        least_s = 1 / self._settings.fps if self._settings.fps else 0.0
+        self._wishes = {"interval_s": max(interval_s, least_s), "exposure_stops": exposure_stops}
+
+    def _is_fresh(self, frame: Frame) -> bool:
+        fresh = time.monotonic() - frame.captured_s <= limits.MAX_FRAME_AGE_S
+        self.old_frames += not fresh
+        return fresh
+
+    def _supervise(self) -> None:
+        retry_s = FIRST_RETRY_S
+        while True:
+            opened_s = time.monotonic()
+            try:
+                with self._child_process() as child:
+                    self._read(child)
+            except SourceError as error:
+                fault = str(error)
+            except TimeoutError:
+                fault = f"{self._settings.label}: the camera sends no frames"
+            except OSError as error:
+                fault = f"{self._settings.label}: its capture process ended ({cause_of(error)})"
+            if self._closing.is_set():
+                return
+            if fault != self.fault:  # once an outage, or retries would fill the journal
+                _log.warning("camera %s is down: %s", self._name, fault)
+            if self.up and time.monotonic() - opened_s > _STEADY_S:
+                retry_s = FIRST_RETRY_S
+            self.fault, self.up = fault, False
+            if self._closing.wait(retry_s):
+                return
+            retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+            self.reopenings += 1
+
+    @contextmanager
+    def _child_process(self) -> Iterator[socket.socket]:
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "firmware_host.sources.child"],
+                    stdin=theirs.fileno(),
+                    # FFmpeg's own messages can quote a password, whatever its log level is set to.
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    env=_child_environment(),
+                    start_new_session=True,  # out of Ctrl-C's reach, which would look like a fault
+                )
+            try:
+                with self._lock:
+                    if self._closing.is_set():
+                        raise ConnectionError
+                    self._child = ours
+                yield ours
+            finally:
+                with self._lock:
+                    self._child = self._frame = None
+                process.kill()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_KILL_WAIT_S)
+
+    def _read(self, child: socket.socket) -> None:
+        """Ends only by raising."""
+        child.settimeout(limits.CAMERA_START_S)
+        wire.send(child, {"address": self._settings.address, "size": self._settings.size})
+        frame, newest_s, told = wire.receive_frame(child), 0.0, None
+        child.settimeout(limits.CAMERA_TIMEOUT_S)
+        served_s = time.monotonic()
+        while True:
+            repeated = frame.captured_s <= newest_s
+            if not repeated and self._is_fresh(frame):
+                newest_s, served_s = frame.captured_s, time.monotonic()
+                self._offer(frame)
+            elif time.monotonic() - served_s > limits.CAMERA_TIMEOUT_S:
+                problem = "repeats one frame" if frame.captured_s == newest_s else "lags behind"
+                raise SourceError(f"{self._settings.label}: the camera {problem}")
+            if told != self._wishes:
+                wire.send(child, told := self._wishes)
+            frame = wire.receive_frame(child)
+
+    def _offer(self, frame: Frame) -> None:
+        if self.fault:
+            _log.warning("camera %s is back", self._name)
+        self.fault, self.up = None, True
+        with self._lock:
+            self._frame = frame
+        self._arrived.set()
+
+
+def _child_environment() -> dict[str, str]:
+    """It finds the modules that we find, starts no BLAS threads, and cannot speak to systemd."""
+    inherited = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}
+    return {**inherited, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
