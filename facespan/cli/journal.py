@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from edge.door.messages import LinkEvent
 from edge.gallery.names import printable
+from facespan.cli import robot
 from facespan.cli.output import Output
 from facespan.cli.records import track_record, verdict_text
 
@@ -45,6 +46,15 @@ def set_up_logging() -> None:
             handler.setFormatter(_JournalFormatter())
 
 
+def sighting_line(sighting: Sighting, labels: Mapping[str, str]) -> tuple[dict[str, object], str]:
+    """As a record and as text. `labels` has each camera's source."""
+    track = sighting.track
+    record = {"event": sighting.event, "source": labels[track.camera], "camera": track.camera}
+    where = f"camera {track.camera}, " if len(labels) > 1 else ""
+    what = verdict_text(track) if sighting.event == "face" else f"{track.name or 'the face'} left"
+    return {**record, **track_record(track)}, f"{where}track {track.id}: {what}"
+
+
 class Printer:
     """Nobody can be erased from a journal, so plain output that may end in one names nobody."""
 
@@ -63,6 +73,10 @@ class Printer:
         elif self._lists_faces():
             self._sighting(news)
 
+    def robot_news(self, news: dict[str, object]) -> None:
+        if not self._to_journal:
+            robot.print_news(self._output, news)
+
     def _lists_faces(self) -> bool:
         if self._service.settings.mode == "door":
             return self._output.as_json or sys.stdout.isatty()
@@ -76,13 +90,8 @@ class Printer:
         self._print(record, f"{event}: {who or 'not named'} ({decision.reason})")
 
     def _sighting(self, sighting: Sighting) -> None:
-        track, cameras = sighting.track, self._service.settings.cameras
-        source = cameras[track.camera].label
-        record = {"event": sighting.event, "source": source, "camera": track.camera}
-        where = f"camera {track.camera}, " if len(cameras) > 1 else ""
-        left = f"{track.name or 'the face'} left"
-        what = verdict_text(track) if sighting.event == "face" else left
-        self._print({**record, **track_record(track)}, f"{where}track {track.id}: {what}")
+        labels = {name: each.label for name, each in self._service.settings.cameras.items()}
+        self._print(*sighting_line(sighting, labels))
 
     def _print(self, record: Mapping[str, object], text: str) -> None:
         if self._to_journal:

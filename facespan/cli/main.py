@@ -28,6 +28,8 @@ COMMANDS = (
     "backup",
     "restore",
     "run",
+    "replay",
+    "admin",
     "pair",
     "pack",
     "train",

@@ -1,4 +1,4 @@
-"""Watch cameras and tell a controller who is there, or keep a door.
+"""Watch cameras and tell a controller who is there, keep a door, or guide a robot.
 
 Reports each face when it appears, when its verdict changes and when it leaves. A file plays in real
 time, and the command ends with it. Ctrl-C or SIGTERM stops it, and SIGHUP reloads --config.
@@ -48,7 +48,10 @@ def run(args: argparse.Namespace, output: Output) -> int:
             Runner(home, settings, partial(_warm_recognizer, home), reread)
         )
         service = runner.service
-        stack.enter_context(service.news.subscribe(journal.Printer(service, output)))
+        service.record, service.show = args.record, args.show
+        printer = journal.Printer(service, output)
+        stack.enter_context(service.news.subscribe(printer))
+        stack.enter_context(service.robot_news.subscribe(printer.robot_news))
 
         def announce() -> None:
             labels = (camera.label for camera in service.settings.cameras.values())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from edge import limits
 from edge.door.settings import DoorSettings
 from edge.errors import UsageError
-from facespan.cli import door, options
+from facespan.cli import door, options, robot
 from firmware_host.links.opening import LinkSettings
 from firmware_host.service.parts import MODES
 
@@ -57,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_stranger_rate(parser)
     options.add_pack(parser)
     door.add_arguments(parser)
+    robot.add_arguments(parser)
 
 
 def settings(args: argparse.Namespace) -> Settings:
@@ -68,6 +69,7 @@ def settings(args: argparse.Namespace) -> Settings:
     chosen = read_settings(args.config, partial(_overridden, args))
     if chosen.mode != "door" and door.any_chosen(args):
         raise UsageError("the options for a door need --mode door")
+    robot.check_mode(args, chosen.mode)
     return chosen
 
 
@@ -78,6 +80,7 @@ def _overridden(args: argparse.Namespace, written: Table) -> Table:
         "stranger_rate": args.stranger_rate,
         "serial": {"port": args.serial, "baud": args.baud},
         **door.overrides(args),
+        **robot.overrides(args),
     }
     document = _merged(written, given)
     cameras = written.get("cameras", {})
@@ -106,7 +109,8 @@ def _cameras(args: argparse.Namespace, written: Table) -> Table:
         zone = [1 - zone[2], zone[1], 1 - zone[0], zone[3]]
     for name, camera in cameras.items():
         fps = args.fps if args.fps and not is_camera(str(camera.get("source"))) else None
-        cameras[name] = _merged(camera, {"zone": zone, "mirrored": args.mirrored, "fps": fps})
+        given = {"zone": zone, "mirrored": args.mirrored, "fps": fps}
+        cameras[name] = _merged(camera, given | robot.camera_overrides(args))
     return cameras
 
 

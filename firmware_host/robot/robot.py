@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from edge import limits
 from edge.errors import DoorRightsError, GalleryError, PersonNameError, UnknownPersonError
-from edge.robot.reports import Event, Target
+from edge.robot.reports import Event, Report
 from firmware_host.head import Head
 from firmware_host.links.codec import Message
 from firmware_host.robot.news import News, news, news_of, position_of
@@ -53,10 +53,8 @@ class Robot:
         self._due_s: dict[str, float] = {}
         self._obeyed: dict[int, _Obeyed] = {}  # By sequence number, the latest heard last.
 
-    def see(
-        self, camera: str, frame: Frame, age_ms: float | None = None
-    ) -> tuple[Sequence[Target], float]:
-        """The frame's faces and its age. A replay passes the age that was recorded."""
+    def see(self, camera: str, frame: Frame, age_ms: float | None = None) -> Report:
+        """A replay passes the age that was recorded."""
         report = self._head.see(frame.image, frame.captured_s, camera=camera)
         if age_ms is not None:
             report = replace(report, age_ms=age_ms)
@@ -66,7 +64,7 @@ class Robot:
             primary_first = sorted(report.targets, key=lambda target: not target.primary)
             batch += [position_of(target, report) for target in primary_first]
         self._tell(batch)
-        return report.targets, report.age_ms
+        return report
 
     def tick(self, now_s: float) -> None:
         self._tell(self._noted(self._head.events(now_s)))
@@ -92,7 +90,6 @@ class Robot:
 
     def finish(self, now_s: float) -> None:
         """Enrolments end with the views that they have, and everyone leaves."""
-        self.tick(now_s)
         events = self._head.events(now_s + 2 * limits.TRACK_MEMORY_S)
         self._head.wait()
         events += self._head.events(now_s + 2 * limits.TRACK_MEMORY_S)

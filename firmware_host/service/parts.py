@@ -17,15 +17,20 @@ if TYPE_CHECKING:
 MODES = {
     "watch": "firmware_host.service.watching:WatchMode",
     "door": "firmware_host.service.door:DoorMode",
+    "robot": "firmware_host.robot.mode:RobotMode",
 }
+TAPED_WATCH = "firmware_host.recording.watching:TapedWatchMode"
 # By the field of `Settings` that turns each on.
 PARTS = {
+    "admin": "firmware_host.admin.part:open_admin",
     "metrics": "firmware_host.service.metrics:serve_metrics",
 }
 
 
 def mode_for(service: Service) -> Mode:
-    make: OpenMode = resolve_name(MODES[service.settings.mode])
+    mode = service.settings.mode
+    is_taped_watch = mode == "watch" and (service.record or service.show)
+    make: OpenMode = resolve_name(TAPED_WATCH if is_taped_watch else MODES[mode])
     return make(service)
 
 

@@ -27,10 +27,14 @@ class Service:
     """
 
     recognizer: Recognizer
+    record: Path | None = None  # these two are written by the first mode that opens
+    show: Path | None = None
+    has_taped = False
 
     def __init__(self, home: Path, settings: Settings, gallery: AuditedGallery) -> None:
         self.home, self.settings, self.gallery = home, settings, gallery
         self.news = Topic[News]()
+        self.robot_news = Topic[dict[str, object]]()
         self.views = Topic[View]()
         self.mode: Mode | None = None  # for a moment, during a reload
         self.stations: dict[str, Station] = {}  # replaced, never changed

@@ -10,7 +10,9 @@ from edge import limits
 from edge.camera import WHOLE_PICTURE, Camera
 from edge.door.settings import DoorSettings, Proof
 from edge.errors import UsageError
+from firmware_host.admin.settings import AdminSettings
 from firmware_host.links.opening import GPIO_PARTS, LinkSettings
+from firmware_host.robot.settings import RobotSettings
 from firmware_host.service.schema import Between, SettingError
 from firmware_host.sources.cameras import is_same_camera
 from firmware_host.sources.settings import CameraSettings
@@ -88,8 +90,10 @@ class Settings:
     door: DoorChoices = DoorChoices()
     osdp: OsdpSettings = OsdpSettings()
     gpio: GpioSettings = GpioSettings()
+    robot: RobotSettings = field(default_factory=RobotSettings)
     # A part is on if the file has its table.
     metrics: MetricsSettings | None = None
+    admin: AdminSettings | None = None
 
     def __post_init__(self) -> None:
         self._check_cameras()

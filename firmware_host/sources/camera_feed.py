@@ -35,6 +35,7 @@ class CameraFeed:
     def __init__(self, name: str, settings: CameraSettings, arrived: threading.Event) -> None:
         self.fault: str | None = None
         self.up = False
+        self.pid: int | None = None  # of the child
         self.reopenings = self.old_frames = 0
         self._name, self._settings, self._arrived = name, settings, arrived
         self._wishes = {"interval_s": 0.0, "exposure_stops": 0.0}
@@ -114,11 +115,11 @@ class CameraFeed:
                 with self._lock:
                     if self._closing.is_set():
                         raise ConnectionError
-                    self._child = ours
+                    self._child, self.pid = ours, process.pid
                 yield ours
             finally:
                 with self._lock:
-                    self._child = self._frame = None
+                    self._child = self._frame = self.pid = None
                 process.kill()
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_KILL_WAIT_S)

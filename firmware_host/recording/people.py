@@ -1,0 +1,89 @@
+"""Who was enrolled at each moment of a recording, so that a replay needs only a scratch gallery.
+
+Names and crops are sealed under the home's secret. A recording that is passed on then shows only
+the people who were in view. Cards, PINs and schedules are left out.
+"""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from edge.door.rights import NO_RIGHTS, Rights
+from edge.door.schedule import ALWAYS
+from edge.errors import GalleryError
+from edge.gallery import roster, sealing
+from edge.gallery.gallery import Gallery
+from firmware_host.recording.entries import Entry, EntryWriter
+
+_log = logging.getLogger(__name__)
+
+_SOME_RIGHTS = Rights(ALWAYS)  # A robot only asks whether there are any.
+
+
+def key_of(gallery: Gallery) -> bytes:
+    return sealing.digest(gallery.roster().secret, "recording")
+
+
+class PeopleRecorder:
+    def __init__(self, gallery: Gallery, writer: EntryWriter) -> None:
+        self._gallery, self._writer, self._key = gallery, writer, key_of(gallery)
+        self._revision: int | None = None
+        self._takes: dict[int, int] = {}
+
+    def catch_up(self) -> None:
+        """A "people" entry, then a "person" and their "crop"s for each who is new or changed."""
+        now = self._gallery.roster()
+        if now.revision == self._revision or self._writer.stopped:
+            return
+        entries = now.entries.values()
+        changed = {each.id: each for each in entries if self._takes.get(each.id) != each.takes}
+        people = [
+            [each.id, each.name, each.takes, each.rights != NO_RIGHTS, each.id in changed]
+            for each in entries
+        ]
+        sealed = partial(sealing.seal_json, self._key, "people", people)
+        self._writer.add("people", {"last_id": now.last_person_id, "count": len(people)}, sealed)
+        for each in changed.values():
+            crops = self._crops_of(each, now.revision)
+            self._writer.add("person", {"crops": len(crops)})
+            for crop in crops:
+                self._writer.add("crop", {}, partial(sealing.seal, self._key, "crop", crop))
+        self._revision, self._takes = now.revision, {each.id: each.takes for each in entries}
+
+    def _crops_of(self, person: roster.Entry, revision: int) -> list[bytes]:
+        try:
+            return self._gallery.encoded_crops(person)
+        except GalleryError:
+            if self._gallery.revision() == revision:
+                raise
+            return []  # Changed again just now, which the next entry will show.
+
+
+class PeopleReplayer:
+    def __init__(self, scratch: Gallery, key: bytes) -> None:
+        self._scratch, self._key, self._has_warned = scratch, key, False
+
+    def apply(self, entry: Entry, following: Iterator[Entry]) -> None:
+        """Takes the crops that belong to a "people" entry from `following`."""
+        people = sealing.unseal_json(self._key, "people", entry.data)
+        if people is None and entry.facts["count"]:
+            if not self._has_warned:
+                _log.warning("the recording is from another home, so its people go unnamed")
+            self._has_warned = True
+            return
+        before, kept, changed = self._scratch.roster(), [], []
+        for person_id, name, takes, has_rights, has_crops in people or ():
+            rights = _SOME_RIGHTS if has_rights else NO_RIGHTS
+            if has_crops:
+                changed.append(roster.Entry(person_id, name, sealing.new_key(), takes, (), rights))
+            elif person_id in before.entries:
+                kept.append(replace(before.entries[person_id], name=name, rights=rights))
+        with_crops = ((each, crops) for each in changed if (crops := self._crops(following)))
+        after = replace(before, last_person_id=entry.facts["last_id"])
+        self._scratch.fill(after, with_crops, (), kept)
+
+    def _crops(self, following: Iterator[Entry]) -> list[bytes]:
+        count = person.facts["crops"] if (person := next(following, None)) else 0
+        sealed = [entry.data for _, entry in zip(range(count), following, strict=False)]
+        return [crop for data in sealed if (crop := sealing.unseal(self._key, "crop", data))]
