@@ -93,7 +93,6 @@ class Recognizer:
         if self._head:
             self._head.close()
         with self._turn:
-            self._snapshots.close()
             self._gallery.close()
         self._workers.close()
 

@@ -5,7 +5,6 @@ import pytest
 import facespan
 from edge.errors import FrameError, UsageError
 from edge.synthetic.scene import Figure
-from firmware_host.snapshots import RELEARN_AT_ONCE
 from tests.people import ADA, BEN, CY, DEE, STRANGERS, frame, names, play, take, visit
 
 
@@ -123,9 +122,7 @@ def test_fc07_removal_and_renaming_reach_a_face_in_view(box, tmp_path):
     assert box.process(frame(ADA), 0.2)[0].name is None
 
 
-def test_a_change_to_a_large_gallery_applies_before_relearning_ends(box, monkeypatch):
-    assert RELEARN_AT_ONCE > 3
-    monkeypatch.setattr("firmware_host.snapshots.RELEARN_AT_ONCE", 1)
+def test_an_enrolment_and_a_removal_apply_from_the_next_frame(box):
     box.warm_up()
     box.enroll("Cy", take(CY))
     box.remove("Ben")

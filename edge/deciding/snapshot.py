@@ -11,6 +11,7 @@ from edge.deciding.method import WINDOW
 from edge.gallery.records import Person
 from edge.model import ALIKE_RATE, Model
 from edge.results import Reason
+from edge.subspaces.matcher import Matcher
 
 # Users are promised "at most" their rate, at sites unlike the calibration's, so aim below it.
 CAUTION = 2
@@ -47,12 +48,13 @@ class Snapshot:
     ) -> None:
         """The constraints are relearnt from these people, or are those of `reused`."""
         self.people, self.references, self.method = people, references, model.method
-        self._constraints: np.ndarray = (
-            reused._constraints if reused else model.method.relearnt(references)
+        self._matcher: Matcher = (
+            reused._matcher.with_references(references)
+            if reused
+            else model.method.matcher(model.method.relearnt(references), references)
         )
         self._learnt_from: int = min(reused._learnt_from, len(people)) if reused else len(people)
         self._places = {person.id: place for place, person in enumerate(people)}
-        self._matcher = model.method.matcher(self._constraints, references)
         self._calibration, self._rate = model.calibration, stranger_rate / CAUTION
         self._comparison_rate = self._rate / max(len(people), 1)
         self._first_level = self._level(self._comparison_rate)
@@ -82,7 +84,7 @@ class Snapshot:
         return self._set_level(person_id, basis) >= self.supporting_level
 
     def _set_level(self, person_id: int, basis: np.ndarray) -> float:
-        return stretched(float(self._matcher.scores(basis)[self._places[person_id]]))
+        return stretched(self._matcher.score_of(self._places[person_id], basis))
 
     def judge(self, basis: np.ndarray, tries: int) -> Verdict:
         """Who an input subspace shows, on the visit's `tries`-th look."""
