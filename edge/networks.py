@@ -26,6 +26,7 @@ class Network:
             raise PackError(f"the network '{name}' in the pack {pack.folder} is malformed")
         shapes, starts = [(height, width, 1)], [0]
         steps, places = [], list[list[np.ndarray]]()
+        self.multiply_adds = 0  # In one run.
         for number, (channels, kernel, stride, padding, skip) in enumerate(layers.tolist()):
             rows, columns, depth = shapes[-1]
             line_bytes = (columns + 2 * BORDER) * depth
@@ -33,6 +34,7 @@ class Network:
             starts.append(starts[-1] + -(-(rows + 2 * BORDER) * line_bytes // 64) * 64)
             rows, columns = ((n + 2 * padding - kernel) // stride + 1 for n in (rows, columns))
             shapes.append((rows, columns, channels))
+            self.multiply_adds += rows * columns * channels * kernel * kernel * depth
             # The last tile repeats the last pixel, so the kernel needs no code for remainders.
             pixels = np.arange(-(-rows * columns // PIXELS) * PIXELS).clip(max=rows * columns - 1)
             y, x = np.divmod(pixels, columns)
@@ -40,7 +42,7 @@ class Network:
             targets = ((y + border) * (columns + 2 * border) + x + border) * channels
             first = sum(len(earlier[0]) for earlier in places)
             places.append([windows + stride * (y * line_bytes + x * depth), targets])
-            maps = starts[-1], starts[-3] if skip else -1
+            maps = starts[-1] if border else -1, starts[-3] if skip else -1
             steps.append(
                 (channels, kernel, kernel * depth, line_bytes, *maps, first, first + len(y))
             )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from kernels.lanes import call_llvm
+from kernels.lanes import call_llvm, opaque
 from kernels.processor import IS_ARM, has_sdot, processor_has
 
 BYTE, SHORT, INT = ir.IntType(8), ir.IntType(16), ir.IntType(32)
@@ -32,15 +32,6 @@ def _as(builder: Any, element: Any, vector: Any) -> Any:
     return builder.bitcast(vector, ir.VectorType(element, count))
 
 
-def _opaque(builder: Any, vector: Any) -> Any:
-    """The same vector. On Arm it now sits whole in a register, and LLVM cannot see from where."""
-    if not IS_ARM:
-        return vector
-    call = builder.asm(ir.FunctionType(vector.type, [vector.type]), "", "=w,0", [vector], False)
-    call.attributes.update(["readnone", "nounwind"])
-    return call
-
-
 def _repeated(builder: Any, pixel: Any, like: Any) -> Any:
     return _pick(builder, [0] * like.type.count, pixel)
 
@@ -60,7 +51,7 @@ def _joined(builder: Any, parts: Sequence[Any]) -> Any:
 def dot(builder: Any, sums: Any, quad: Any, weights: Any) -> Any:
     """Add to each lane of `sums` the products of its four weights with the four bytes of `quad`."""
     # Arm's ld1r would take a turn in the multipliers' pipes, and sdot can read one lane by itself.
-    pixel = _opaque(builder, builder.insert_element(_QUADS(ir.Undefined), quad, INT(0)))
+    pixel = opaque(builder, builder.insert_element(_QUADS(ir.Undefined), quad, INT(0)))
     parts = zip(*(_split(builder, whole, DOT.lanes) for whole in (sums, weights)), strict=True)
     return _joined(builder, [DOT.emit(builder, some, pixel, theirs) for some, theirs in parts])
 
@@ -88,7 +79,7 @@ def _widening(builder: Any, sums: Any, pixel: Any, weights: Any) -> Any:
 
     def byte_pairs(vector: Any, which: Sequence[int]) -> list[Any]:
         chosen = _as(builder, BYTE, _pick(builder, which, _as(builder, SHORT, vector)))
-        halves = _split(builder, _opaque(builder, chosen), 8)  # Or LLVM picks halves, and spills.
+        halves = _split(builder, opaque(builder, chosen), 8)  # Or LLVM picks halves, and spills.
         return [builder.sext(half, ir.VectorType(SHORT, 8)) for half in halves]
 
     def add_neighbours(total: Any, shorts: Any) -> Any:

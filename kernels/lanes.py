@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from kernels.processor import processor_has
+from kernels.processor import IS_ARM, processor_has
 
 Floats = NDArray[np.float32]
 
@@ -66,6 +66,15 @@ def call_llvm(builder: Any, name: str, result: Any, *values: Any, **flags: Any) 
     signature = ir.FunctionType(result, [value.type for value in values])
     function = cgutils.get_or_insert_function(builder.module, signature, name)
     return builder.call(function, values, **flags)
+
+
+def opaque(builder: Any, vector: Any) -> Any:
+    """The same vector. On Arm it now sits whole in a register, and LLVM cannot see from where."""
+    if not IS_ARM:
+        return vector
+    call = builder.asm(ir.FunctionType(vector.type, [vector.type]), "", "=w,0", [vector], False)
+    call.attributes.update(["readnone", "nounwind"])
+    return call
 
 
 def _broadcast(builder: Any, value: Any) -> Any:
@@ -161,6 +170,18 @@ def store_first(_: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
 @typed_intrinsic
 def splat(_: Any, number: Any) -> Any:
     return _elementwise(lambda builder, vector: vector, number)
+
+
+@typed_intrinsic
+def factor(_: Any, number: Any) -> Any:
+    """`splat` for a number that is only multiplied by, which NEON can do from a single lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        empty = ir.Constant(ir.VectorType(ir.FloatType(), 4), ir.Undefined)
+        first = opaque(builder, builder.insert_element(empty, values[0], _INT(0)))
+        return builder.shuffle_vector(first, empty, ir.Constant(_INDICES, None))
+
+    return _lanes(types.float32), generate
 
 
 @typed_intrinsic

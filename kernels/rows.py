@@ -10,6 +10,7 @@ from kernels.jit import kernel
 from kernels.lanes import (
     LANES,
     Floats,
+    factor,
     load,
     load_first,
     prefetch,
@@ -47,8 +48,8 @@ def _mix(first: Floats, keep: np.float32, second: Floats, add: np.float32, out: 
 
 
 @kernel(forceinline=True)
-def scale(row: Floats, factor: np.float32, out: Floats) -> None:
-    _mix(row, factor, row, np.float32(0), out)
+def scale(row: Floats, gain: np.float32, out: Floats) -> None:
+    _mix(row, gain, row, np.float32(0), out)
 
 
 @kernel
@@ -93,7 +94,8 @@ def combine_rows(weights: Floats, rows: Floats, out: Floats) -> None:
                 vp, vq = load(rows, (k, p)), load(rows, (k, q))
                 prefetch(rows, (len(rows), ahead))
                 ahead += LANES
-                wa, wb, wc, wd = weights[a, k], weights[b, k], weights[c, k], weights[d, k]
+                wa, wb = factor(weights[a, k]), factor(weights[b, k])
+                wc, wd = factor(weights[c, k]), factor(weights[d, k])
                 ap, bp, cp, dp = ap + wa * vp, bp + wb * vp, cp + wc * vp, dp + wd * vp
                 aq, bq, cq, dq = aq + wa * vq, bq + wb * vq, cq + wc * vq, dq + wd * vq
             store(out, (a, p), ap)

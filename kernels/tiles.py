@@ -15,7 +15,8 @@ from kernels.lanes import call_llvm, typed_intrinsic
 
 CHANNELS = 16
 DEPTH = 4  # Bytes that one lane of a dot-product instruction multiplies.
-PIXELS = 8 if DOT.lanes == CHANNELS else 4  # As many as the registers hold.
+TWO_TILES_FIT = DOT.lanes == CHANNELS  # In the registers.
+PIXELS = 8 if TWO_TILES_FIT else 4
 TOP = 127
 
 _BYTES = ir.VectorType(BYTE, CHANNELS)
