@@ -1,24 +1,21 @@
 """Times the subspace kernels beside NumPy on one core: python -m benchmarks.subspaces"""
 
-import itertools
-import os
-import time
-from collections.abc import Callable
+import benchmarks.one_core  # noqa: F401
 
-# Before NumPy loads: one thread, and OpenBLAS free to pick its best code for this processor.
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-os.environ.pop("OPENBLAS_CORETYPE", None)
-os.environ.pop("OPENBLAS_L2_SIZE", None)
+# isort: split
+import itertools
+from collections.abc import Iterator
 
 import numpy as np
 
+from benchmarks.table import Row, in_turns, print_table
 from edge.subspaces.basis import subspace_of
 from edge.subspaces.constraints import Cut, bagging
 from edge.subspaces.input import InputSubspace
 from edge.subspaces.matcher import Matcher
 
 FEATURES, ROWS, DIMENSIONS, WINDOW = 210, 170, 7, 15
-PEOPLE, CONSTRAINTS, VISITS, ROUNDS = 500, 10, 20, 10
+PEOPLE, CONSTRAINTS, VISITS = 500, 10, 20
 
 
 def face_like_sets(rng: np.random.Generator, people: int, frames: int) -> np.ndarray:
@@ -29,32 +26,7 @@ def face_like_sets(rng: np.random.Generator, people: int, frames: int) -> np.nda
     return (sets / np.linalg.norm(sets, axis=2, keepdims=True)).astype(np.float32)
 
 
-def time_calls(work: Callable, calls: int) -> list[float]:
-    times_s = []
-    for _ in range(calls):
-        start_s = time.process_time()
-        work()
-        times_s.append(time.process_time() - start_s)
-    return times_s
-
-
-def compare(work: str, ours: Callable, theirs: Callable, calls: int, target: int) -> None:
-    """Take turns, so that both sides meet the same load, and count only this process's time."""
-    clock_s = np.median(time_calls(lambda: None, 1000))  # A tenth of an update, so take it off.
-    times_s: dict[Callable, list[float]] = {ours: [], theirs: []}
-    for side in [ours, theirs] * ROUNDS:
-        side()
-        times_s[side] += [each - clock_s for each in time_calls(side, calls)]
-    (our_median, our_tail), (their_median, their_tail) = (
-        np.percentile(times_s[side], [50, 99]) * 1e6 for side in (ours, theirs)
-    )
-    print(
-        f"{work}: {our_median:.1f} us (99th percentile {our_tail:.1f}) against NumPy's "
-        f"{their_median:.1f} ({their_tail:.1f}): {their_median / our_median:.1f}x, target {target}x"
-    )
-
-
-def multiple_cmsm(rng: np.random.Generator) -> None:
+def multiple_cmsm(rng: np.random.Generator) -> Iterator[Row]:
     sets = face_like_sets(rng, PEOPLE, 3 * WINDOW)
     references = [subspace_of(frames[WINDOW:], DIMENSIONS).basis for frames in sets]
     constraints = bagging(references, Cut(ROWS), CONSTRAINTS, 30, rng)
@@ -80,30 +52,32 @@ def multiple_cmsm(rng: np.random.Generator) -> None:
         if found.best != winner or abs(found.score - score) > 1e-5:
             raise SystemExit(f"the two sides disagree: {found} against {winner}, {score}")
     turns = itertools.cycle(visits)
-    for work, ours in ("best two", matcher.best_two), ("every score", matcher.scores):
-        compare(
-            f"Multiple CMSM, {work}",
-            lambda ours=ours: ours(next(turns)),
-            lambda: batched(next(turns)),
-            VISITS // 2,
-            target=8,
-        )
+    sides = [lambda f=f: f(next(turns)) for f in (matcher.best_two, matcher.scores, batched)]
+    best_two, every_score, theirs = in_turns(*sides, calls=VISITS - 1)  # And one to warm up.
+    sizes = f"{PEOPLE} people, {CONSTRAINTS} constraints, {DIMENSIONS} dimensions in {ROWS}"
+    work = f"Multiple CMSM: {sizes}"
+    yield Row(work, "Batched NumPy, with the same winner and score", best_two, theirs, 8)
+    yield Row("The same, with everyone's score", "The same", every_score, theirs)
 
 
-def subspace_update(rng: np.random.Generator) -> None:
+def subspace_update(rng: np.random.Generator) -> Row:
     (frames,) = face_like_sets(rng, 1, 200)
     subspace = InputSubspace(FEATURES, DIMENSIONS, window=WINDOW)
     vectors = itertools.cycle(frames)
     windows = itertools.cycle([frames[at : at + WINDOW].T for at in range(len(frames) - WINDOW)])
-    compare(
-        "Subspace update",
+    ours, theirs = in_turns(
         lambda: subspace.add(next(vectors)),
         lambda: np.linalg.svd(next(windows), full_matrices=False),
         calls=200,
-        target=10,
     )
+    work = f"Subspace update for one frame, {WINDOW} frames of {FEATURES}"
+    return Row(work, "NumPy's SVD of the window", ours, theirs, 10)
+
+
+def rows() -> Iterator[Row]:
+    yield from multiple_cmsm(np.random.default_rng(0))
+    yield subspace_update(np.random.default_rng(0))
 
 
 if __name__ == "__main__":
-    multiple_cmsm(np.random.default_rng(0))
-    subspace_update(np.random.default_rng(0))
+    print_table(rows())
