@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import NamedTuple
 
-from benchmarks.table import heading, line
+from facespan.bench.timing import heading, line
 
 TRIPLE, PASSES = "aarch64-unknown-linux-gnu", 100
 MULTIPLY_ADDS = {"sdot": 16, "smull": 8, "smull2": 8, "smlal": 8, "smlal2": 8, "fmla": 4}

@@ -1,10 +1,11 @@
 """The rows of the speed table, and how two sides are timed for one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from time import process_time
 from typing import NamedTuple
 
 import numpy as np
+
+from facespan.bench.timing import cpu_ms, heading, line, spread
 
 ROUNDS = 10
 
@@ -24,18 +25,6 @@ class Row(NamedTuple):
         return line(self.work, self.against, *times, f"{ratio:.1f}x", target + missed)
 
 
-def line(*cells: object) -> str:
-    return f"| {' | '.join(map(str, cells))} |"
-
-
-def heading(*cells: str) -> str:
-    return f"{line(*cells)}\n|{'---|' * len(cells)}"
-
-
-def spread(times_ms: Sequence[float]) -> str:
-    return " / ".join(f"{each:.3g}" for each in np.percentile(times_ms, [50, 99]))
-
-
 def print_table(results: Iterable[Row | str]) -> None:
     """Print the rows as they come, in Markdown, and then the remarks that were among them."""
     print(heading("Work", "Against", "Ours, ms (median / 99th)", "Theirs, ms", "Ratio", "Target"))
@@ -46,12 +35,6 @@ def print_table(results: Iterable[Row | str]) -> None:
         else:
             remarks.append(f"- {result}")
     print("", *remarks, sep="\n")
-
-
-def cpu_ms(job: Callable[..., object], *arguments: object) -> float:
-    start_s = process_time()
-    job(*arguments)
-    return 1000 * (process_time() - start_s)
 
 
 def in_turns(*sides: Callable[[], object], calls: int) -> list[list[float]]:

@@ -191,6 +191,7 @@ class Gallery:
         A replay's scratch gallery is filled again and again, and lists who is `kept` from before.
         """
         entries, last_crop_id = {entry.id: entry for entry in kept}, roster.last_crop_id
+        takes_added = {}
         with self._database.transaction(write=True) as db:
             for change in waiting:
                 changes.add(db, self._database.key, change)
@@ -198,9 +199,10 @@ class Gallery:
                 numbered = dict(enumerate(crops, last_crop_id + 1))
                 _insert(db, entry, numbered)
                 entries[entry.id] = replace(entry, crop_ids=tuple(numbered))
-                last_crop_id += len(crops)
+                last_crop_id, takes_added[entry.id] = last_crop_id + len(crops), entry.takes
             in_order = dict(sorted(entries.items()))
             self._save(db, roster.revised(entries=in_order, last_crop_id=last_crop_id))
+        self._takes_seen.of |= takes_added
 
     def crops(self, person_id: int) -> list[Crop]:
         """One person's crops, oldest first. `UnknownPersonError` if they have been removed."""

@@ -34,6 +34,7 @@ COMMANDS = (
     "pack",
     "train",
     "evaluate",
+    "bench",
 )
 
 

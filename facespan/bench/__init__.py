@@ -1,0 +1,1 @@
+"""What `facespan bench` measures. The benchmarks against other software build on it."""
