@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.broker import broker  # noqa: F401
 from tests.controller import Controller
 from tests.panel import panel, panel_python  # noqa: F401
 from tests.uno import blank_uno, uno, uno_build, uno_pairing  # noqa: F401

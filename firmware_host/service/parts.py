@@ -24,6 +24,7 @@ TAPED_WATCH = "firmware_host.recording.watching:TapedWatchMode"
 PARTS = {
     "admin": "firmware_host.admin.part:open_admin",
     "metrics": "firmware_host.service.metrics:serve_metrics",
+    "mqtt": "firmware_host.mqtt.publisher:open_mqtt",
 }
 
 

@@ -12,6 +12,7 @@ from edge.door.settings import DoorSettings, Proof
 from edge.errors import UsageError
 from firmware_host.admin.settings import AdminSettings
 from firmware_host.links.opening import GPIO_PARTS, LinkSettings
+from firmware_host.mqtt.settings import MqttSettings
 from firmware_host.robot.settings import RobotSettings
 from firmware_host.service.schema import Between, SettingError
 from firmware_host.sources.cameras import is_same_camera
@@ -93,6 +94,7 @@ class Settings:
     robot: RobotSettings = field(default_factory=RobotSettings)
     # A part is on if the file has its table.
     metrics: MetricsSettings | None = None
+    mqtt: MqttSettings | None = None
     admin: AdminSettings | None = None
 
     def __post_init__(self) -> None:
@@ -106,7 +108,7 @@ class Settings:
 
     @property
     def checks_liveness(self) -> bool:
-        return self.liveness or self.mode == "door"
+        return self.liveness or self.mode == "door" or self.mqtt is not None
 
     @property
     def door_camera(self) -> str | None:
