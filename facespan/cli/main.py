@@ -30,6 +30,7 @@ COMMANDS = (
     "run",
     "replay",
     "admin",
+    "doctor",
     "pair",
     "pack",
     "train",

@@ -1,0 +1,1 @@
+"""The checks behind `facespan doctor`. They look, and leave the running service undisturbed."""
