@@ -12,6 +12,7 @@ from edge.errors import LinkError, cause_of
 from edge.files import write_atomically
 from firmware_host.links.blinking import DARK, Lit, lit_by
 from firmware_host.links.door_link import DoorLink, Report
+from firmware_host.links.relay_guard import note_relay
 
 _POLL_S = 0.02
 _TAMPER_DEBOUNCE_S = 0.03
@@ -58,6 +59,8 @@ class GpioLink(DoorLink):
             except Exception as error:  # each backend has errors of its own
                 self._disconnect()
                 raise LinkError(f"cannot use GPIO{pin} ({part}): {cause_of(error)}") from error
+        if "relay" in self._pins:
+            note_relay(self._pins["relay"])
         self._lit, self._closed_s, self._switch_was_closed = DARK, time.monotonic(), False
         if self._tamper_mark.exists():
             self._latch_tamper()
