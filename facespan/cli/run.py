@@ -45,7 +45,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
         home = args.home or default_home()
         reread = partial(run_options.settings, args)
         runner = stack.enter_context(
-            Runner(home, settings, partial(_warm_recognizer, home), reread)
+            Runner(home, settings, partial(warm_recognizer, home), reread)
         )
         service = runner.service
         service.record, service.show = args.record, args.show
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
     return DONE
 
 
-def _warm_recognizer(home: Path, settings: Settings) -> Recognizer:
+def warm_recognizer(home: Path, settings: Settings) -> Recognizer:
     from facespan.recognizer import Recognizer
 
     with ExitStack() as stack:

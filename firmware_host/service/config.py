@@ -41,7 +41,8 @@ def read_settings(path: Path | None, override: Callable[[Table], Table] = dict) 
         return build(Settings, document, folder)
     except SettingError as error:
         keys, message = error.keys, hide_credentials(str(error))
-        if path is None or _at(document, keys) != _at(anchored, keys):  # an option's fault
+        used, in_file = _at(document, keys), _at(anchored, keys)
+        if path is None or not (used is in_file or isinstance(in_file, Mapping)):  # from an option
             raise UsageError(message) from None
         place = f"{path}:{_line_of(keys, text)}" if keys else path
         raise UsageError(f"{place}: {message}") from None

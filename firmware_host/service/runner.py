@@ -23,11 +23,12 @@ from firmware_host.service.service import Service
 from firmware_host.service.settings import Settings
 from firmware_host.service.station import Station
 from firmware_host.sources.feed import POLL_S
+from firmware_host.visits import database as visits
 
 _log = logging.getLogger(__name__)
 
 _STATUS_EVERY_S = 1.0
-_STUCK_S = 5.0  # a look that takes longer stops the watchdog's feeding
+STUCK_S = 5.0  # a look that takes longer stops the watchdog's feeding
 
 
 class Runner:
@@ -49,6 +50,10 @@ class Runner:
         self._open: dict[Hashable, tuple[object, ExitStack]] = {}  # with what each depends on
         self._stopping = self._reloading = False
         self._status_s = 0.0
+        if settings.admin is None:  # Nothing would be left to erase them when their time is up.
+            visits.try_to_erase_all(self._home)
+        self._sections: dict[str, object] = {}  # each part's, when it was last tried
+        self.reloads = 0
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -116,7 +121,7 @@ class Runner:
         now_s = time.monotonic()
         mode.tick(now_s)
         self._reporter.see_off(now_s)
-        if now_s - (self._loop.busy_since_s or now_s) < _STUCK_S:
+        if now_s - (self._loop.busy_since_s or now_s) < STUCK_S:
             self._notifier.alive(now_s)
         if now_s - self._status_s > _STATUS_EVERY_S:
             self._report_status()
@@ -139,6 +144,7 @@ class Runner:
             self.service.set_fault("settings", None)
         self._report_status()
         self._notifier.ready()
+        self.reloads += 1
 
     def _change_to(self, new: Settings) -> None:
         service = self.service
@@ -206,7 +212,7 @@ class Runner:
                     raise FacespanError(f"[{name}]: {cause_of(error)}") from error
                 _log.error("%s", fault)
                 self.service.set_fault(name, fault)
-        self._sections: dict[str, object] = {name: getattr(settings, name) for name in PARTS}
+        self._sections = {name: getattr(settings, name) for name in PARTS}
 
     def _ensure(
         self, name: Hashable, basis: object, opener: Callable[[], AbstractContextManager[object]]
