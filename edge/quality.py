@@ -39,7 +39,7 @@ class Glance:
     """A thumbnail of a face: enough to judge it, and to see whether it has changed."""
 
     def __init__(self, picture: Picture, face: Face) -> None:
-        self._face, self._size = face, (picture.width, picture.height)
+        self.face, self._size = face, (picture.width, picture.height)
         self._pixels = np.empty((SIZE, SIZE), np.uint8)
         picture.cut(CROP.within(face.placement), self._pixels)
         self._mean, self._spread = (value.item() for value in cv2.meanStdDev(self._pixels))
@@ -57,7 +57,7 @@ class Glance:
         return float(cv2.norm(detail, cv2.NORM_L2) / (SIZE - 2) / max(self._spread, 1.0) / 4)
 
     def fault(self, standard: Standard) -> Reason | None:
-        face, (width, height) = self._face, self._size
+        face, (width, height) = self.face, self._size
         margin = standard.margin * face.placement.width
         if face.placement.width < standard.least_width:
             return Reason.TOO_SMALL

@@ -75,6 +75,10 @@ class Snapshot:
         place = self._places.get(person_id)
         return None if place is None else self.people[place]
 
+    def scores(self, basis: np.ndarray) -> np.ndarray:
+        """A subspace's score with each of `people`."""
+        return self._matcher.scores(basis)
+
     def level_with(self, person_id: int, vector: np.ndarray) -> float:
         """One view's stretched score with one person."""
         return self._set_level(person_id, lone(vector))

@@ -1,7 +1,6 @@
 """A found face, and the template that faces are aligned to. Points are complex: x + iy."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -83,10 +82,10 @@ class Face:
 
     points: np.ndarray  # Seven, complex. Hidden nostrils are NaN.
     score: float
+    placement: Placement = field(init=False, repr=False)
 
-    @cached_property
-    def placement(self) -> Placement:
-        return Placement.of(self.points)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "placement", Placement.of(self.points))
 
     @property
     def box(self) -> Box:

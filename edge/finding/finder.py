@@ -7,7 +7,7 @@ import numpy as np
 from edge.finding.face import Face, Placement
 from edge.finding.locator import Locator
 from edge.finding.pyramid import Pyramid
-from edge.finding.scanner import SAME_FACE, Scanner, Tile
+from edge.finding.scanner import LEAST_LOGIT, SAME_FACE, Scanner, Tile
 from edge.finding.spots import RADII, SpotFinder
 from edge.limits import MAX_FACES
 from edge.packs.pack import Pack
@@ -38,8 +38,8 @@ class Finder:
     def search(self, pyramid: Pyramid) -> list[Face]:
         return self.confirm(pyramid, self.propose(pyramid))
 
-    def propose(self, pyramid: Pyramid) -> list[Placement]:
-        return self._scanners.use(Scanner.propose, pyramid)
+    def propose(self, pyramid: Pyramid, least_logit: float = LEAST_LOGIT) -> list[Placement]:
+        return self._scanners.use(Scanner.propose, pyramid, least_logit)
 
     def propose_far(self, pyramid: Pyramid, tile: Tile) -> list[Placement]:
         return self._scanners.use(Scanner.propose_far, pyramid, tile)

@@ -8,9 +8,13 @@ from edge.model import Model
 from edge.tracking.sighting import Sighting
 from edge.tracking.visit import Visit
 
-NEAR = 1.0  # In face widths from where a face is expected.
+NEAR = 1.0  # In face widths from where a face is expected,
+STRAYING = 1.5  # and this many more for each second that it was hidden.
 # As cosines, beside the link by looks. Place only settles what looks leave open.
 PLACE_WORTH, ADMISSION_WORTH = 0.2, 0.1
+STAND_IN_S = (
+    1.0  # A half-covered face may start a new visit. For so long, its old one can claim it.
+)
 
 
 class Pair(NamedTuple):
@@ -18,6 +22,7 @@ class Pair(NamedTuple):
     visit: Visit
     sighting: Sighting
     admitted: bool
+    stand_in: Visit | None = None  # A young visit that was this one all along, and now ends.
 
 
 def assign(
@@ -28,30 +33,40 @@ def assign(
     captured_s: float,
 ) -> Iterator[Pair]:
     """The best pairs first, each visit and sighting once, so that order decides nothing."""
-    candidates = []
-    for visit in visits:
-        places = visit.path.expected(captured_s), visit.path.standing
-        for number, sighting in enumerate(sightings):
-            distance = min(sighting.face.placement.distance(place) for place in places)
-            link, near = visit.link(sighting.view), distance < NEAR
-            if not near and link < (model.alike if visit.holder(snapshot) else model.akin):
-                continue
-            admitted = visit.admits(sighting.view, snapshot)
-            if admitted or (
-                near
-                and visit.tolerates(sighting, captured_s)
-                and not is_enrolled(sighting, snapshot)
-            ):
-                worth = (
-                    link + PLACE_WORTH * max(1 - distance / NEAR, 0) + ADMISSION_WORTH * admitted
-                )
-                candidates.append((Pair(worth, visit, sighting, admitted), number))
-    taken_visits, taken_numbers = set(), set()
-    for pair, number in sorted(candidates, key=lambda candidate: -candidate[0].worth):
-        if pair.visit not in taken_visits and number not in taken_numbers:
-            taken_visits.add(pair.visit)
-            taken_numbers.add(number)
-            yield pair
+    tried = (_pair(model, v, s, snapshot, captured_s) for v in visits for s in sightings)
+    pairs = sorted(filter(None, tried), key=lambda pair: -pair.worth)
+    while pairs:
+        best = pairs[0]
+        if captured_s - best.visit.began_s < STAND_IN_S:
+            for pair in pairs:
+                if (
+                    pair.sighting is best.sighting
+                    and pair.visit.seen_s < best.visit.began_s
+                    and pair.admitted
+                    and pair.visit.link(pair.sighting.view) >= model.same
+                ):
+                    best = pair._replace(stand_in=best.visit)
+                    break
+        yield best
+        taken = best.visit, best.stand_in
+        pairs = [p for p in pairs if p.visit not in taken and p.sighting is not best.sighting]
+
+
+def _pair(
+    model: Model, visit: Visit, sighting: Sighting, snapshot: Snapshot, captured_s: float
+) -> Pair | None:
+    places = visit.path.expected(captured_s), visit.path.standing
+    distance, link = min(map(sighting.face.placement.distance, places)), visit.link(sighting.view)
+    reachable = distance < NEAR + STRAYING * (captured_s - visit.seen_s)
+    least_link = model.alike if reachable or visit.holder(snapshot) else model.akin
+    if distance >= NEAR and link < least_link:
+        return None
+    worth = link + PLACE_WORTH * max(1 - distance / NEAR, 0)
+    if visit.admits(sighting.view, snapshot):
+        return Pair(worth + ADMISSION_WORTH, visit, sighting, True)
+    if reachable and visit.tolerates(sighting, captured_s) and not is_enrolled(sighting, snapshot):
+        return Pair(worth, visit, sighting, False)
+    return None
 
 
 def is_enrolled(sighting: Sighting, snapshot: Snapshot) -> bool:

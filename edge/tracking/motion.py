@@ -13,7 +13,7 @@ MOST_CELLS = 10_000
 LEAST_CHANGE = 5  # In grey levels. A cell's many pixels average a sensor's noise to well under it.
 PANNING_SHARE = 0.1  # Of the cells. With less change, the camera stood still.
 LEAST_AGREEMENT = 0.15  # The height of the phase correlation's peak, from 0 to 1.
-LEAST_SIDE = 8
+LEAST_SIDE, LEAST_SHIFT = 8, 0.5  # In cells.
 
 
 class Sketch:
@@ -30,19 +30,23 @@ class Change:
 
     def __init__(self, earlier: Sketch, now: Sketch) -> None:
         self._earlier, self._now = earlier, now
-        self._changed = cv2.absdiff(earlier.cells, now.cells) > LEAST_CHANGE
-        self.share = np.count_nonzero(self._changed) / self._changed.size
+
+    @cached_property
+    def _changed(self) -> np.ndarray:
+        return np.asarray(cv2.absdiff(self._earlier.cells, self._now.cells) > LEAST_CHANGE)
+
+    @property
+    def share(self) -> float:
+        return float(np.count_nonzero(self._changed) / self._changed.size)
 
     def touches(self, centre: complex, half_sides: complex) -> bool:
         """Whether anything changed in a rectangle of the frame."""
-        first, last = (
-            (centre + side) / self._now.cell_pixels for side in (-half_sides, half_sides)
-        )
+        first, last = ((centre + way * half_sides) / self._now.cell_pixels for way in (-1, 1))
         rows = slice(max(int(first.imag), 0), max(math.ceil(last.imag), 0))
         columns = slice(max(int(first.real), 0), max(math.ceil(last.real), 0))
         return bool(self._changed[rows, columns].any())
 
-    @cached_property
+    @property
     def shift(self) -> complex:
         """How far the picture as a whole moved, in pixels. 0 if it did not, or is another one."""
         if self.share < PANNING_SHARE or min(self._changed.shape) < LEAST_SIDE:
@@ -51,7 +55,8 @@ class Change:
         offset, agreement = cv2.phaseCorrelate(
             earlier - earlier.mean(), now - now.mean(), _window(*now.shape)
         )
-        return complex(*offset) * self._now.cell_pixels if agreement >= LEAST_AGREEMENT else 0j
+        moved = agreement >= LEAST_AGREEMENT and math.hypot(*offset) >= LEAST_SHIFT
+        return complex(*offset) * self._now.cell_pixels if moved else 0j
 
 
 @lru_cache(8)

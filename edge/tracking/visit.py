@@ -21,6 +21,8 @@ from edge.tracking.sighting import Sighting
 
 SAME_PICTURE = 0.97  # Thumbnails this alike hold no new view. Two people's reach 0.945.
 LOOK_EVERY_S = 0.5  # One is taken this often anyway.
+# Once the verdict is settled, a face may drift this far while each frame is this like the last.
+DRIFTED_PICTURE, NEXT_PICTURE = 0.92, 0.96
 DOUBT_S = 0.5  # Usable views that do not fit for this long are someone else's.
 
 
@@ -30,20 +32,23 @@ class Visit:
     def __init__(
         self, track_id: int, model: Model, face: Face, captured_s: float, liveness: Evidence | None
     ) -> None:
-        self.id, self.face, self.seen_s = track_id, face, captured_s
+        self.id, self.face = track_id, face
+        self.began_s = self.seen_s = captured_s
         self.path = Path(face.placement, captured_s)
         self.frames = self.tries = 0  # Tries are usable views.
         self.view: View | None = None  # The newest, unless it was too poor to use or in doubt.
         self.fault: Reason | None = None  # Of the newest look.
-        self.doubted = False
+        self.doubted = self.hidden = False  # Hidden is missing from the latest frame.
         self._model, self._liveness = model, liveness
         self._verdict = Verdict(None, 0.0, Reason.NEED_MORE_VIEWS)
         self._set, self._vectors = model.method.new_input(), deque[np.ndarray](maxlen=WINDOW)
         self.basis = self._set.basis  # Last judged, so with the views that a rig pooled.
         self._unbroken = 0  # The latest views in the set that are surely of one person.
         self._total = np.zeros(model.method.constraints.shape[1], np.float32)  # Of signatures.
+        self.signature = self._total.copy()  # The usable views' mean, at unit length.
         self._latest: View | None = None  # That was taken in, usable or not.
-        self._glance: Glance | None = None
+        self._looked: Glance | None = None
+        self._seen: Glance | None = None
         self._looked_s, self._misfit_since_s = -math.inf, math.inf
         self._looked_with: Snapshot | None = None
         self._judged: list[tuple[int, int]] | None = None  # Each pooled visit's id and tries.
@@ -58,11 +63,6 @@ class Visit:
     def live(self) -> bool | None:
         return self._liveness.live if self._liveness and not self.doubted else None
 
-    @property
-    def signature(self) -> np.ndarray:
-        """The mean of the usable views'."""
-        return unit(self._total)
-
     def track(self, camera: str) -> Track:
         (person, score, reason, _), live = self.verdict, self.live
         if live is False:  # A photo of someone is not that person.
@@ -71,18 +71,23 @@ class Visit:
         box = self.face.box
         return Track(self.id, name, score, reason.value, box, self.frames, prompt, camera, live)
 
-    def see(self, picture: Picture, face: Face, captured_s: float) -> None:
+    def see(self, picture: Picture, glance: Glance, captured_s: float) -> None:
+        face, self._seen = glance.face, glance
         self.face, self.seen_s, self.frames = face, captured_s, self.frames + 1
         self.path.see(face.placement, captured_s)
         if self._liveness and not self.doubted:
             self._liveness.add(picture, face, captured_s)
 
-    def needs_look(self, glance: Glance, snapshot: Snapshot, captured_s: float) -> bool:
+    def is_unchanged(self, glance: Glance, snapshot: Snapshot, captured_s: float) -> bool:
+        """Whether a face is plainly the one last looked at, and another view would add nothing."""
+        fresh = snapshot is self._looked_with and captured_s - self._looked_s < LOOK_EVERY_S
+        if not (fresh and self._looked and self._seen):
+            return False
+        if (likeness := glance.likeness(self._looked)) >= SAME_PICTURE:
+            return True
+        settled = self.view is not None and (bool(self._verdict.person) or self.tries >= WINDOW)
         return (
-            self._glance is None
-            or snapshot is not self._looked_with
-            or captured_s - self._looked_s >= LOOK_EVERY_S
-            or glance.likeness(self._glance) < SAME_PICTURE
+            settled and likeness >= DRIFTED_PICTURE and glance.likeness(self._seen) >= NEXT_PICTURE
         )
 
     def holder(self, snapshot: Snapshot) -> Person | None:
@@ -90,10 +95,16 @@ class Visit:
         return self._verdict.person and snapshot.person(self._verdict.person.id)
 
     def link(self, view: View) -> float:
-        """The cosine between a view and this visit's, as a whole or just now."""
+        """The cosine between a view and this visit's, as a whole or just now.
+
+        The last view before a face was hidden is often half of what hid it, so it does not count.
+        """
         if self._latest is None:
             return 1.0
-        return float(max(view.signature @ self._latest.signature, view.signature @ self.signature))
+        whole = float(view.signature @ self.signature)
+        if self.hidden and self.tries:
+            return whole
+        return max(whole, float(view.signature @ self._latest.signature))
 
     def admits(self, view: View, snapshot: Snapshot) -> bool:
         """Whether the view is this person's. A name passes only to a view that bears it out."""
@@ -134,10 +145,11 @@ class Visit:
         self._set.add(view.vector)
         self._vectors.append(view.vector)
         self._total += view.signature
+        self.signature = unit(self._total)
         self.tries, self._unbroken = self.tries + 1, self._unbroken + 1
 
     def _look(self, sighting: Sighting, snapshot: Snapshot, captured_s: float) -> None:
-        self._glance, self.fault = sighting.glance, sighting.fault
+        self._looked, self.fault = sighting.glance, sighting.fault
         self._looked_s, self._looked_with = captured_s, snapshot
 
     def judge(self, snapshot: Snapshot, partners: Sequence["Visit"] = ()) -> None:

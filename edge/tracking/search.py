@@ -2,26 +2,38 @@
 
 import math
 from collections.abc import Callable
+from enum import Enum, auto
 
 from edge.finding.face import Face, Placement
 from edge.finding.finder import Finder
-from edge.finding.scanner import Tile, far_tiles
+from edge.finding.scanner import LEAST_LOGIT, Tile, far_tiles
 from edge.picture import Picture
 from edge.tracking.motion import Change, Sketch
 
-SWEEP_EVERY_S = 1.0  # Changed or not, since a face may have been missed by a hair.
-BUSY_EVERY_S = 0.39  # While everyone known is followed.
+# Pauses fall just short of whole frames at the usual rates.
+SWEEP_EVERY_S = 0.99  # Changed or not, since a face may have been missed by a hair.
+BUSY_EVERY_S = 0.49
+BUSY_LOGIT = 2.0  # Fainter guesses are mostly clothes and hands, and wait for a sweep.
 # After so many searches in a row found nobody, what moves is leaves or someone's back.
 FRUITLESS, RESTLESS_EVERY_S = 3, 0.09
-NEW_PICTURE = 0.5  # This share of changed cells is searched at once, whatever else holds.
+NEW_PICTURE = 0.5  # This share of changed cells is searched at once even so.
 
-TILE_EVERY_S, BUSY_TILE_EVERY_S = 0.09, 0.29
+TILE_EVERY_S, BUSY_TILE_EVERY_S = 0.09, 0.39
 CALM_TILE_S = 2.0  # A tile in which nothing changed waits this much longer for its turn.
 MOST_TILES_AT_ONCE = 12
 
 
-class Lookout:
-    """Serves frames of one size, with time running forwards. `in_zone` says where faces count."""
+class Following(Enum):
+    LOST = auto()  # A face of the frame before is missing.
+    WAITING = auto()  # For anyone, or for a hidden face.
+    BUSY = auto()  # Everyone known is followed.
+
+
+class Search:
+    """Serves frames of one size, with time running forwards.
+
+    `in_zone(point, margin)` says where faces count.
+    """
 
     def __init__(
         self, finder: Finder, picture: Picture, in_zone: Callable[[complex, float], bool]
@@ -36,46 +48,46 @@ class Lookout:
         self._calm: set[Tile] = set()
 
     def newcomers(
-        self, picture: Picture, sketch: Sketch, now_s: float, known: list[Face], *, lost: bool
+        self, picture: Picture, sketch: Sketch, now_s: float, known: list[Face], state: Following
     ) -> list[Face]:
-        """`lost` says that a face of the frame before is not among the `known`."""
-        first = self._searched is None
-        faces = self._near(picture, sketch, now_s, known, lost)
-        everyone = known + faces
-        if first and everyone:
+        first, faces = self._searched is None, list[Face]()
+        if (guesses := self._guesses(picture, sketch, now_s, state)) is not None:
+            faces = self._confirmed(picture, guesses, known)
+            in_a_row = now_s - self._searched_s < 2 * RESTLESS_EVERY_S and state != Following.LOST
+            self._fruitless = self._fruitless + 1 if in_a_row and not faces else 0
+            self._searched, self._searched_s = sketch, now_s
+        if first and (known or faces):
             self._tiled_s = now_s
-        elif now_s - self._tiled_s >= (BUSY_TILE_EVERY_S if everyone else TILE_EVERY_S):
+        elif now_s - self._tiled_s >= (BUSY_TILE_EVERY_S if known or faces else TILE_EVERY_S):
             # The first frame may be the only one, as a photo is.
             for tile in self._next_tiles(now_s, MOST_TILES_AT_ONCE if first else 1):
                 guesses = self._finder.propose_far(picture, tile)
                 faces += self._confirmed(picture, guesses, known + faces)
         return faces
 
-    def _near(
-        self, picture: Picture, sketch: Sketch, now_s: float, known: list[Face], lost: bool
-    ) -> list[Face]:
+    def _guesses(
+        self, picture: Picture, sketch: Sketch, now_s: float, state: Following
+    ) -> list[Placement] | None:
+        """None if the frame is not worth a search."""
         change = self._searched and Change(self._searched, sketch)
-        sweep = lost or now_s - self._swept_s >= SWEEP_EVERY_S
-        if change and not sweep and not self._is_worth_a_search(change, now_s, known):
-            return []
-        guesses = self._finder.propose(picture)
-        if change and not sweep:
+        if not change or state == Following.LOST or now_s - self._swept_s >= SWEEP_EVERY_S:
+            guesses, self._swept_s = self._finder.propose(picture), now_s
+        elif self._is_news(change, now_s - self._searched_s, state):
+            least_logit = BUSY_LOGIT if state == Following.BUSY else LEAST_LOGIT
+            guesses = self._finder.propose(picture, least_logit)
             guesses = [g for g in guesses if change.touches(g.centre, g.width * (0.5 + 0.5j))]
         else:
-            self._swept_s = now_s
+            return None
         for tile in [tile for tile in self._calm if change and change.touches(*_extent(tile))]:
             self._calm.remove(tile)
             self._due_s[tile] -= CALM_TILE_S
-        faces = self._confirmed(picture, guesses, known)
-        quiet = now_s - self._searched_s > 2 * RESTLESS_EVERY_S
-        self._fruitless = 0 if faces or lost or quiet else self._fruitless + 1
-        self._searched, self._searched_s = sketch, now_s
-        return faces
+        return guesses
 
-    def _is_worth_a_search(self, change: Change, now_s: float, known: list[Face]) -> bool:
-        pause_s = BUSY_EVERY_S if known else RESTLESS_EVERY_S * (self._fruitless >= FRUITLESS)
-        due = now_s - self._searched_s >= pause_s
-        return change.share > (0 if due else NEW_PICTURE)
+    def _is_news(self, change: Change, waited_s: float, state: Following) -> bool:
+        if state == Following.BUSY:
+            return waited_s >= BUSY_EVERY_S and change.share > 0
+        resting = self._fruitless >= FRUITLESS and waited_s < RESTLESS_EVERY_S
+        return change.share > (NEW_PICTURE if resting else 0)
 
     def _next_tiles(self, now_s: float, most: int) -> list[Tile]:
         tiles = sorted(self._due_s, key=self._due_s.__getitem__)[:most]
