@@ -13,7 +13,6 @@ FOLDER = "admin"  # in the home
 
 @dataclass(frozen=True)
 class AdminSettings:
-    enabled: bool = True
     listen: str = "127.0.0.1"
     port: int = 8470
     names: tuple[str, ...] = ()  # that the box is reached by, besides its own
@@ -43,15 +42,11 @@ class AdminSettings:
         return not self.is_local or self.certificate is not None
 
     def host_names(self) -> list[str]:
-        """Those that the page answers to. The best one for a link comes first."""
+        """Those that the page answers to, besides any address."""
         own = socket.gethostname()
         owns = [f"{own.partition('.')[0]}.local", own] if is_host_name(own) else []
         names = [*self.names, *([] if self.is_local else owns), "localhost"]
         return list(dict.fromkeys(name.lower() for name in names))
-
-    def url(self, host: str) -> str:
-        scheme = "https" if self.uses_tls else "http"
-        return f"{scheme}://{f'[{host}]' if ':' in host else host}:{self.port}"
 
 
 def is_address(text: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from sqlite3 import Connection
 
-from edge.errors import AuditError, GalleryError, VisitError
+from edge.errors import AuditError, GalleryError
 from edge.gallery.changes import Change
 from edge.gallery.gallery import Gallery
 from edge.gallery.records import Person
@@ -30,10 +30,7 @@ class AuditedGallery(Gallery):
     def remove(self, who: int | str, *, spare_rights: bool = False) -> Person:
         """Every kept visit goes too, since any may show them, unnamed or in the background."""
         person = super().remove(who, spare_rights=spare_rights)
-        try:
-            visits.erase_all(self.home)
-        except VisitError as error:
-            _log.warning("kept visits will not be shown, but are not erased yet: %s", error)
+        visits.try_to_erase_all(self.home)
         outwait_grants(self.home)
         return person
 

@@ -50,8 +50,6 @@ class Runner:
         self._open: dict[Hashable, tuple[object, ExitStack]] = {}  # with what each depends on
         self._stopping = self._reloading = False
         self._status_s = 0.0
-        if settings.admin is None:  # Nothing would be left to erase them when their time is up.
-            visits.try_to_erase_all(self._home)
         self._sections: dict[str, object] = {}  # each part's, when it was last tried
         self.reloads = 0
 
@@ -196,6 +194,8 @@ class Runner:
         If `strict`, one whose own section has changed raises instead.
         """
         settings = self.service.settings
+        if settings.admin is None:  # nothing would erase them when their time is up
+            visits.try_to_erase_all(self._home)
         for name in PARTS:
             section = getattr(settings, name)
             basis = section, settings.mode, list(settings.cameras)

@@ -1,5 +1,6 @@
 """The kept visits' SQLite file. It exists only while the owner has them turned on."""
 
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from edge.files import write_atomically
 from edge.gallery.database import is_damage
 
 VISITS_FILE = "visits.db"
+_log = logging.getLogger(__name__)
 _SCHEMA = """
 CREATE TABLE keeping (days INTEGER);
 INSERT INTO keeping VALUES (0);
@@ -47,11 +49,14 @@ def transaction(home: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
         raise VisitError("the kept visits were damaged, and are erased and turned off") from error
 
 
-def erase_all(home: Path) -> None:
-    """Later visits are kept as before."""
-    if exists(home):
-        with transaction(home, write=True) as db:
-            db.execute("DELETE FROM visits")
+def try_to_erase_all(home: Path) -> None:
+    """Later visits are kept as before. A failure is only logged, so that it stops no removal."""
+    try:
+        if exists(home):
+            with transaction(home, write=True) as db:
+                db.execute("DELETE FROM visits")
+    except VisitError as error:
+        _log.warning("%s", error)
 
 
 def destroy(home: Path) -> None:

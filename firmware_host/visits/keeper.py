@@ -5,7 +5,6 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
@@ -16,6 +15,7 @@ from edge.finding.face import Box
 from edge.results import Track
 from firmware_host.audit.log import WriteBudget
 from firmware_host.previews import as_jpeg, shrunk
+from firmware_host.service.station import View
 from firmware_host.sources.frame import Pixels
 from firmware_host.visits.store import VisitStore
 
@@ -42,7 +42,7 @@ class VisitKeeper:
 
     def __init__(self, store: VisitStore) -> None:
         self._store = store
-        self._seen: queue.Queue[tuple[Pixels, Sequence[Track]] | None] = queue.Queue(4)
+        self._seen: queue.Queue[View | None] = queue.Queue(4)
         self._following: dict[int, _Following] = {}
         self._budget = WriteBudget(*limits.VISITS_WRITTEN)
         self._thread = threading.Thread(target=self._keep, name="visits", daemon=True)
@@ -57,10 +57,10 @@ class VisitKeeper:
             self._seen.put(None)
             self._thread.join()
 
-    def see(self, image: Pixels, tracks: Sequence[Track]) -> None:
-        if tracks and self._store.days:
+    def see(self, view: View) -> None:
+        if view.tracks and self._store.days:
             with suppress(queue.Full):
-                self._seen.put_nowait((image, tracks))
+                self._seen.put_nowait(view)
 
     def _keep(self) -> None:
         tidied_s, seen = -math.inf, None
@@ -72,7 +72,7 @@ class VisitKeeper:
                     tidied_s = now_s
                     self._store.recent()
                 if seen:
-                    self._follow(*seen, now_s)
+                    self._follow(seen, now_s)
                 self._store_those_gone(now_s if is_running else math.inf)
             except (FacespanError, OSError) as error:
                 if self._fault != str(error):
@@ -86,17 +86,20 @@ class VisitKeeper:
             except queue.Empty:
                 seen = None
 
-    def _follow(self, image: Pixels, tracks: Sequence[Track], now_s: float) -> None:
-        for track in tracks:
+    def _follow(self, view: View, now_s: float) -> None:
+        for track in view.tracks:
             if track.id not in self._following and len(self._following) < _MOST_FOLLOWED:
                 self._following[track.id] = _Following(self._store.removals(), track)
             if (visit := self._following.get(track.id)) is None:
                 continue
-            visit.track, visit.seen_s = track, now_s
+            # A name is withheld from a face that is covered or turning away, as when it leaves.
+            if track.name or track.live is False or not visit.track.name:
+                visit.track = visit.track if visit.track.live is False else track
+            visit.seen_s = now_s
             if now_s - visit.taken_s >= visit.gap_s:
                 if len(visit.views) == limits.MAX_VIEWS_A_VISIT:  # so that they span the visit
                     visit.views, visit.gap_s = visit.views[1::2], 2 * visit.gap_s
-                visit.views.append(_head(image, track.box))
+                visit.views.append(_head(view.image, track.box))
                 visit.taken_s = now_s
 
     def _store_those_gone(self, now_s: float) -> None:

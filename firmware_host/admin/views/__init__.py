@@ -1,0 +1,1 @@
+"""The pages and forms, a file for each subject."""
