@@ -80,7 +80,6 @@ class Camera:
     field_of_view_deg: float = 62.2  # Across a delivered frame. This is the Pi Camera Module 2's.
     lens: Lens | None = None  # Replaces the field of view.
     zone: Zone = WHOLE_PICTURE  # Where a face's centre must be.
-    already_upright: bool = False  # The caller has put each frame through `upright` itself.
 
     def __post_init__(self) -> None:
         if self.rotation_deg not in (0, *ROTATIONS):
@@ -97,7 +96,7 @@ class Camera:
 
     def upright(self, frame: np.ndarray) -> np.ndarray:
         """A delivered frame as someone standing behind the camera would see the scene."""
-        if self.already_upright or not (self.rotation_deg or self.mirrored):
+        if not (self.rotation_deg or self.mirrored):
             return frame
         check_frame(frame)
         if self.rotation_deg:
@@ -132,3 +131,6 @@ def _numbers(what: str, values: object) -> np.ndarray:
         return np.asarray_chkfinite(values, float)
     except (TypeError, ValueError):
         raise UsageError(f"{what} must be a list of finite numbers, not {values!r:.80}") from None
+
+
+PLAIN_CAMERA = Camera()

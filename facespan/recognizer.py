@@ -1,20 +1,19 @@
 """The one path from frames to names, for programs and for the commands."""
 
 import itertools
-import math
 import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from numbers import Integral, Real
+from numbers import Integral
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from edge import limits
-from edge.camera import Camera
+from edge.camera import PLAIN_CAMERA, Camera
 from edge.deciding.snapshot import Snapshot
 from edge.enrolling.enrol import enrol
 from edge.enrolling.subject import Sighting, sightings_in, subject_of
@@ -25,18 +24,19 @@ from edge.gallery.records import Person
 from edge.liveness.passive import Liveness
 from edge.model import Model
 from edge.picture import Picture
+from edge.planning.enrolled import EnrolledPoses
+from edge.planning.planner import Planner
+from edge.planning.pose import pose_of
 from edge.results import Enrolment, Track
 from edge.tracking.cameras import Cameras
 from edge.tracking.rig import Rig
 from edge.tracking.tracker import Scene, Tools, Tracker
 from firmware_host.audit.gallery import AuditedGallery
-from firmware_host.head import Head
+from firmware_host.head import Head, checked_time_s
 from firmware_host.home import default_home
 from firmware_host.packs import open_pack
 from firmware_host.snapshots import Snapshots
 from firmware_host.workers import Workers
-
-PLAIN_CAMERA = Camera()
 
 
 class Recognizer:
@@ -79,6 +79,7 @@ class Recognizer:
         self._cameras = Cameras(tools, zones, rigs)
         self._gallery = AuditedGallery(home)
         self._snapshots = Snapshots(self._model, self._gallery, stranger_rate)
+        self._planner = Planner(EnrolledPoses(self._gallery))
         self._rig_turns: dict[Rig, threading.RLock] = {}
         self._turn = threading.RLock()
 
@@ -103,13 +104,15 @@ class Recognizer:
 
     def observe(self, frame: np.ndarray, captured_s: float, *, camera: str = "") -> Scene:
         """`process` with the evidence attached, for the door's rules. No part of the stable API."""
-        if not isinstance(captured_s, Real) or not math.isfinite(captured_s):
-            raise UsageError(f"captured_s must be a finite number of seconds, not {captured_s!r}")
+        captured_s = checked_time_s("captured_s", captured_s)
         picture = Picture(self._mountings.get(camera, PLAIN_CAMERA).upright(frame))
         with self._turn_of(camera) as tracker:
             with self._turn:
                 snapshot = self._snapshots.current()
-            return tracker.process(picture, float(captured_s), snapshot)
+            scene = tracker.process(picture, captured_s, snapshot)
+            for visit in scene.visits:
+                visit.hint = None if visit.live is False else self._planner.hint(scene, visit)
+            return scene
 
     @contextmanager
     def _turn_of(self, camera: str) -> Iterator[Tracker]:
@@ -128,15 +131,16 @@ class Recognizer:
         A recogniser has one head at a time. Without `in_background`, storing a face holds up a
         frame, and the same calls then always give the same events.
         """
-
-        def observe(frame: np.ndarray, captured_s: float, camera: str) -> tuple[Scene, Camera]:
-            scene = self.observe(frame, captured_s, camera=camera)
-            return scene, self._mountings.get(camera, PLAIN_CAMERA)
-
         if self._head:
             self._head.close()
         self._head = Head(
-            observe, self._model, self._gallery, self._enrolled, clock, in_background=in_background
+            self.observe,
+            self._mountings,
+            self._model,
+            self._gallery,
+            self._enrolled,
+            clock,
+            in_background=in_background,
         )
         return self._head
 
@@ -192,6 +196,7 @@ class Recognizer:
         with self._turn:
             self._model.finder.follow(picture, face.placement)
             method, vector = self._model.method, self._model.view(picture, face).vector
+            pose_of(picture, face)
             views = method.new_input()
             views.add(vector)
             matcher = method.matcher(method.constraints, [views.basis])

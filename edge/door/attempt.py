@@ -13,6 +13,8 @@ from edge.door.settings import DoorSettings, Proof
 from edge.gallery.records import Person
 from edge.liveness.solid import Turning
 from edge.model import View
+from edge.planning.hints import Hint
+from edge.planning.planner import Planner
 from edge.results import Reason
 from edge.tracking.tracker import Scene
 from edge.tracking.visit import Visit
@@ -22,6 +24,10 @@ SIGNS_AWAITED_S = 5.0
 CARD_PATIENCE_S = 8.0
 AFTER_CHALLENGE_S = 1.5
 STEADY_TURN, STEADY_S = 0.04, 0.19  # Moves are measured from where the head first rests.
+GUIDED_FROM_S = 1.0  # From now until PATIENCE_S, a face with no name is asked to turn.
+RETURN_S = 0.8  # For someone who was asked to turn to face the camera again.
+TURNS = {Hint.TURN_LEFT: Signal.TURN_LEFT, Hint.TURN_RIGHT: Signal.TURN_RIGHT}
+MIRRORED_TURNS = {Hint.TURN_LEFT: Signal.TURN_RIGHT, Hint.TURN_RIGHT: Signal.TURN_LEFT}
 
 
 class Finding(NamedTuple):
@@ -38,12 +44,14 @@ class Attempt:
         self.visit, self.signal, self.score = visit, Signal.LOOK, 0.0
         self.person: Person | None = None
         self._settings, self._lockout, self._random = settings, lockout, random
-        self._since_s = self.seen_s = visit.seen_s
+        self._first_s = self._since_s = self.seen_s = visit.seen_s
         self._views, self._tries = method.new_input(), 0
         self._last_view: View | None = None
         self._challenge: Challenge | None = None
         self._turning = Turning()
         self._rest = math.inf, 0.0  # A turn, and since when the head has kept to it.
+        self._planner = Planner()  # With no gallery, so that its prompts tell nothing of anyone.
+        self._guided_s = -math.inf  # When it last had a turn shown.
 
     @property
     def challenged(self) -> bool:
@@ -56,6 +64,8 @@ class Attempt:
         return Finding(False, Reason.SPOOF) if finding and self.visit.live is False else finding
 
     def _examine(self, scene: Scene, holder: Person | None) -> Finding | None:
+        if self._guided_s == self.seen_s:  # The planner's prompt lasts only while it is renewed.
+            self.signal = Signal.LOOK
         visit, self.seen_s = self.visit, self.visit.seen_s
         if visit.view is not None and visit.view is not self._last_view:
             self._views.add(visit.view.vector)
@@ -73,10 +83,21 @@ class Attempt:
             self.signal = Signal.SHOW_CARD
             return self._after(CARD_PATIENCE_S, Finding(False, "card_needed"))
         if self.person is None:
+            self._guide(scene)
             return self._after(PATIENCE_S, Finding(False, visit.verdict.reason))
+        if self.seen_s - self._guided_s < RETURN_S:
+            # A late answer to the planner would look like a wrong answer to the challenge.
+            self._since_s = self.seen_s
+            return None
         if self._settings.proof == Proof.PASSIVE:
             return self._verify(scene, self.person, "passive", PATIENCE_S)
         return self._run_challenge(scene, self.person)
+
+    def _guide(self, scene: Scene) -> None:
+        hint = self._planner.hint(scene, self.visit)
+        turns = MIRRORED_TURNS if self._settings.mirrored else TURNS
+        if hint in turns and GUIDED_FROM_S <= self.seen_s - self._first_s <= PATIENCE_S:
+            self.signal, self._guided_s = turns[hint], self.seen_s
 
     def _after(self, patience_s: float, finding: Finding) -> Finding | None:
         return finding if self.visit.seen_s - self._since_s > patience_s else None

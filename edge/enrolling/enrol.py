@@ -9,10 +9,11 @@ from edge.deciding.snapshot import Snapshot
 from edge.door.rights import NO_RIGHTS
 from edge.enrolling.crops import face_in, view_of
 from edge.enrolling.subject import RefusalError, Sighting
-from edge.errors import DoorRightsError
+from edge.errors import DoorRightsError, FacespanError
 from edge.gallery.gallery import Gallery
 from edge.gallery.records import Crop
 from edge.model import Model
+from edge.planning.enrolled import cache_poses
 from edge.planning.hints import REMEDIES
 from edge.results import Enrolment, Reason
 
@@ -70,6 +71,7 @@ def enrol(
     kept = [crop for crop in earlier if crop.id not in dropped]
     vectors = np.vstack([*(view_of(model, crop).vector for crop in kept), vectors])
     gallery.store_cache(model.cache_key, {person.id: vectors})
+    cache_poses(gallery, person, kept + crops)
     advice = _advice(kept + crops, faults, len(good))
     message = f"kept {len(chosen)} of {len(subject)} views"
     return Enrolment(
@@ -77,8 +79,11 @@ def enrol(
     )
 
 
-def refused(name: str, refusal: RefusalError | DoorRightsError) -> Enrolment:
-    reason = refusal.reason if isinstance(refusal, RefusalError) else Reason.DOOR_RIGHTS
+def refused(name: str, refusal: RefusalError | FacespanError) -> Enrolment:
+    if isinstance(refusal, RefusalError):
+        reason = refusal.reason
+    else:
+        reason = Reason.DOOR_RIGHTS if isinstance(refusal, DoorRightsError) else Reason.NOT_STORED
     advice = (REMEDIES[reason].prompt,) if reason in REMEDIES else ()
     return Enrolment(name, False, reason.value, str(refusal), advice)
 

@@ -13,7 +13,7 @@ from edge.liveness.continuity import Continuity, Link
 from edge.liveness.signs import Look, Signs
 from edge.liveness.surroundings import Surroundings
 from edge.liveness.weights import liveness_pack
-from edge.liveness.yaw import Yaw
+from edge.liveness.yaw import Yaw, yaw_networks
 from edge.picture import Picture
 from edge.spares import Spares
 
@@ -34,7 +34,7 @@ class Liveness:
 
     def __init__(self) -> None:
         self._surroundings = Spares(lambda: Surroundings(liveness_pack()))
-        self._yaw = Spares(lambda: Yaw(liveness_pack()))
+        self._yaw = yaw_networks()
 
     def new_evidence(self) -> "Evidence":
         return Evidence(self._surroundings, self._yaw)

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from edge.finding.face import Face
 from edge.liveness.continuity import Continuity, Link
-from edge.liveness.weights import liveness_pack
-from edge.liveness.yaw import Yaw
+from edge.liveness.yaw import Yaw, yaw_networks
 from edge.picture import Picture
 
 SOLID_TURN = 0.11  # In the units of `Face.turn`. See docs/liveness.md for what prints reach.
@@ -29,14 +28,14 @@ class Turning:
     """The frames of one face since a challenge began. One thread at a time may use it."""
 
     def __init__(self) -> None:
-        self._yaw, self._continuity = Yaw(liveness_pack()), Continuity()
+        self._continuity = Continuity()
         self._start = Pose(0.0, 0.0)
         self.turned = (
             0.0  # The furthest from the start. From side to side, a fold would leak double.
         )
 
     def add(self, picture: Picture, face: Face) -> None:
-        pose = Pose.of(self._yaw, picture, face)
+        pose = yaw_networks().use(Pose.of, picture, face)
         if self._continuity.link(picture, face) is Link.CUT:  # Two unrelated photos are not a turn.
             self._start, self.turned = pose, 0.0
         self.turned = max(self.turned, pose.turn_since(self._start))

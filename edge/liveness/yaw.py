@@ -4,12 +4,16 @@ Turning or bending a print moves its landmarks as a turning head does. It does n
 of the nose or hide a cheek, so this reading stays where it was when the photo was taken.
 """
 
+from functools import cache
+
 import numpy as np
 
 from edge.finding.face import Face, Placement
+from edge.liveness.weights import liveness_pack
 from edge.networks import Network
 from edge.packs.pack import Pack
 from edge.picture import Picture
+from edge.spares import Spares
 from kernels.warp import level
 
 NAME = "yaw"
@@ -32,3 +36,9 @@ class Yaw:
         first = float(self._network.run()[0, 0, 0])
         pixels[:] = pixels[:, ::-1]
         return (first - float(self._network.run()[0, 0, 0])) / 2
+
+
+@cache
+def yaw_networks() -> Spares[Yaw]:
+    """Shared by every track and attempt, since laying one out costs far more than a reading."""
+    return Spares(lambda: Yaw(liveness_pack()))

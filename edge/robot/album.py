@@ -9,8 +9,13 @@ from edge.deciding.method import unit
 from edge.enrolling.crops import crop_of, view_of
 from edge.enrolling.enrol import COMPLAINTS, SAME_VIEW, VIEWS_A_TAKE
 from edge.enrolling.subject import RefusalError, Sighting, subject_of
+from edge.finding.face import Face
 from edge.model import Model, View
 from edge.picture import Picture
+from edge.planning.hints import Hint
+from edge.planning.plan import Plan
+from edge.planning.planner import remedy
+from edge.planning.pose import Pose, pose_of
 from edge.quality import TO_ENROL, Glance
 from edge.results import Reason
 from edge.tracking.visit import Visit
@@ -28,6 +33,7 @@ class Album:
         self._newest: View | None = None  # Of those good enough to keep.
         self._fault: Reason | None = None
         self._is_spoof = False
+        self._plan = Plan()
 
     def __len__(self) -> int:
         return len(self._sightings)
@@ -35,7 +41,7 @@ class Album:
     def see(self, picture: Picture, visit: Visit) -> None:
         view, face = visit.view, visit.face
         self.seen_s, self._is_spoof = visit.seen_s, visit.live is False
-        if self._sightings and view is self._offered:
+        if view is not None and view is self._offered:
             return
         self._offered, self._fault = view, Glance(picture, face).fault(TO_ENROL)
         if self._fault or view is None:
@@ -48,6 +54,15 @@ class Album:
         crop, self._kept_s = crop_of(picture, face), self.seen_s
         sighting = Sighting(visit.frames, face.placement.width, crop, view, None, False)
         self._sightings = (*_with_room(self._sightings), sighting)
+        self._plan.see(pose_of(picture, face))
+
+    def hint(self, picture: Picture, face: Face, pose: Pose) -> Hint | None:
+        """What would add a view."""
+        return (
+            remedy(self._fault, picture, face)
+            if self._fault
+            else self._plan.hint(pose, 1, self.seen_s)
+        )
 
     def subject(self, model: Model) -> list[Sighting]:
         """The sightings of the person last seen on the track. Raises RefusalError if in doubt."""

@@ -34,16 +34,16 @@ class Learning:
         self._albums: dict[int, Album] = {}  # The most recently seen is last.
         self._requests: dict[int, _Request] = {}
 
-    def __contains__(self, track_id: int) -> bool:
-        """Whether views of this track are being gathered."""
-        return track_id in self._requests
-
     def __len__(self) -> int:
         return len(self._requests)
 
+    def gathering(self, track_id: int) -> Album | None:
+        """The track's album, if it has been given a name and more views are awaited."""
+        return self._requests[track_id].album if track_id in self._requests else None
+
     def see(self, scene: Scene) -> None:
         for visit in scene.visits:
-            album = self._albums[visit.id] = self._albums.pop(visit.id, Album())
+            album = self._albums[visit.id] = self._album_of(visit.id)
             album.see(scene.picture, visit)
         while len(self._albums) > limits.MAX_ENROLLABLE_TRACKS:
             del self._albums[next(iter(self._albums))]
@@ -82,6 +82,9 @@ class Learning:
             if views == WANTED_VIEWS or has_left or abs(now_s - request.since_s) >= GATHERING_S:
                 takes.append(self._end(track_id))
         return events, takes
+
+    def _album_of(self, track_id: int) -> Album:
+        return self._albums.pop(track_id) if track_id in self._albums else Album()
 
     def _end(self, track_id: int) -> Take:
         request = self._requests.pop(track_id)
