@@ -13,7 +13,7 @@ from edge.errors import LinkError
 from firmware_host.links.codec import SEQUENCES, Decoder, Message, encode
 
 # The rest of the page is checked in links/test_session.py.
-PAGE = (Path(__file__).parents[1] / "docs/serial.md").read_text().partition("## Door protocol")[0]
+PAGE = (Path(__file__).parents[1] / "docs/serial.md").read_text().partition("## Robot protocol")[0]
 LARGEST = Message("FACE", 65535, ("x" * (limits.MAX_LINE_BYTES - len("$FACE,65535,*0000\r\n")),))
 NOISE = random.Random(19).randbytes(4096)
 

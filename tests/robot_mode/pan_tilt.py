@@ -11,8 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge.camera import Camera
+from edge.synthetic.people import DISTINCT
+from edge.synthetic.scene import Figure, render
 from firmware_host.links.codec import Decoder
 from firmware_host.robot.outbox import Outbox, Position
+from firmware_host.robot.robot import Robot
+from firmware_host.robot.wire import Wire
+from firmware_host.sources.frame import Frame
 
 PINS = 9, 10  # pan and tilt
 STEP_S = 0.005
@@ -106,6 +112,33 @@ def still_face(face_deg, *, gain=1.0, noise_deg=0.2, others=0, told_age=True, la
         measures = (*offset.round().astype(int), 100, 0, 0)
         crowd = [Position("1", n + 2, False, stamp_s, (-250, 90, 200, 9, 9)) for n in range(others)]
         return [*crowd, Position("1", 1, True, stamp_s, measures)]
+
+    return look
+
+
+def rendered_face(recognizer, face_deg, size=(320, 240)):
+    """A `look` through the whole host. Someone else stands farther off, on the other side."""
+    news, wire = [], Wire(["1"])
+    robot = Robot(recognizer.head(), 20, news.extend)
+    focal_px = size[0] / 2 / math.tan(math.radians(Camera.field_of_view_deg / 2))
+
+    def figure(seed, direction_deg, width, angles):
+        (pan, tilt), (bearing, elevation) = np.radians(angles), np.radians(direction_deg)
+        right = math.cos(elevation) * math.sin(bearing - pan)
+        level = math.cos(elevation) * math.cos(bearing - pan)
+        ahead = level * math.cos(tilt) + math.sin(elevation) * math.sin(tilt)
+        up = math.sin(elevation) * math.cos(tilt) - level * math.sin(tilt)
+        x, y = (np.array(size) - 1) / 2 + focal_px * np.array([right, -up]) / ahead
+        return Figure(seed, x, y, width)
+
+    def look(angles, captured_s):
+        news.clear()
+        figures = (
+            figure(DISTINCT[1], (-6, 0), 44, angles),
+            figure(DISTINCT[0], face_deg, 70, angles),
+        )
+        robot.see("1", Frame(render(figures, size, round(1000 * captured_s)), captured_s))
+        return [wire.position(item) for item in news if item["event"] == "position"]
 
     return look
 

@@ -1,6 +1,7 @@
 """Commands and news, through the real recogniser and gallery."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -12,12 +13,13 @@ from edge.door.schedule import ALWAYS
 from edge.errors import GalleryError
 from edge.gallery.gallery import Gallery
 from edge.gallery.roster import Entry
-from firmware_host.links.codec import Message
+from firmware_host.links.codec import Decoder, Message, encode
 from firmware_host.robot.outbox import Outbox
 from firmware_host.robot.robot import COMMANDS
-from firmware_host.robot.wire import Wire
+from firmware_host.robot.wire import LINES, Wire
 from tests.people import ADA, BEN, take, visit
 from tests.robot_mode.tools import Bench, drained, of_kind
+from tests.uno import ROOT
 
 
 @pytest.fixture
@@ -200,3 +202,16 @@ def test_fc19_no_command_upsets_the_robot_and_only_its_own_are_answered(bench):
 
     check()
     assert len(bench.robot._obeyed) <= limits.MAX_QUEUED_COMMANDS
+
+
+def test_the_documented_lines_and_tables_are_the_protocol():
+    page = (ROOT / "docs/serial.md").read_text().partition("## Robot protocol")[2]
+    shown = [
+        f"{line}\r\n".encode() for line in re.findall(r"(?m)^(?:host|controller) +(\$.*)", page)
+    ]
+    assert [encode(message) for message in Decoder().feed(b"".join(shown))] == shown != []
+    for event, (kind, facts) in LINES.items():
+        fields = re.search(rf"(?m)^\| `{kind}` \| (.*?) \|.* `{event}` \|$", page)[1]
+        due = facts.replace("person_id", "person").replace("report_hz", "rate")
+        assert fields.split(", ") == due.split()
+    assert all(f"`{kind}`" in page for kind in COMMANDS)

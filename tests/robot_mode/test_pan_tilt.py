@@ -1,17 +1,11 @@
 import numpy as np
 import pytest
 
+import facespan
 from firmware_host.links.codec import Message, encode
-from tests.robot_mode.pan_tilt import Board, Servo, follow, response, still_face
-from tests.uno import build, require_toolchain
+from tests.robot_mode.pan_tilt import Board, Servo, follow, rendered_face, response, still_face
 
 FACE_DEG = np.array([25.0, -12.0])
-
-
-@pytest.fixture(scope="module")
-def sketch(tmp_path_factory):
-    require_toolchain()
-    return build(tmp_path_factory.mktemp("pan_tilt"), "examples/pan_tilt")
 
 
 @pytest.mark.parametrize(
@@ -30,6 +24,15 @@ def test_the_head_settles_on_the_primary_face_without_oscillating(sketch, servo,
     result = response(follow(sketch, still_face(FACE_DEG, **look), servo), FACE_DEG)
     assert result.settling_s < 1.5
     assert result.overshoot_deg < 1
+    assert result.swings == 0
+
+
+def test_the_loop_closes_through_the_real_recogniser_on_a_rendered_scene(sketch, tmp_path):
+    face_deg = np.array([20.0, -10.0])
+    with facespan.Recognizer(tmp_path) as recognizer:
+        path = follow(sketch, rendered_face(recognizer, face_deg), Servo(), seconds=2.5)
+    result = response(path, face_deg)
+    assert result.settling_s < 2
     assert result.swings == 0
 
 
