@@ -50,7 +50,8 @@ class Attempt:
         self._challenge: Challenge | None = None
         self._turning = Turning()
         self._rest = math.inf, 0.0  # A turn, and since when the head has kept to it.
-        self._planner = Planner()  # With no gallery, so that its prompts tell nothing of anyone.
+        # With no gallery, so that its prompts tell nothing of anyone. No lamp can ask for a nod.
+        self._planner = Planner(nods=False)
         self._guided_s = -math.inf  # When it last had a turn shown.
 
     @property

@@ -13,7 +13,7 @@ from edge.errors import DoorRightsError, FacespanError
 from edge.gallery.gallery import Gallery
 from edge.gallery.records import Crop
 from edge.model import Model
-from edge.planning.enrolled import cache_poses
+from edge.planning.enrolled import poses_in, poses_key
 from edge.planning.hints import REMEDIES
 from edge.results import Enrolment, Reason
 
@@ -63,15 +63,16 @@ def enrol(
         earlier = gallery.crops(known.id) if known else []
         dropped = _surplus(earlier, VIEWS_A_PERSON - len(chosen))
         crops = [sighting.crop for sighting in chosen]
-        person = gallery.add_take(name, crops, drop=dropped, spare_rights=spare_rights)
+        kept = [crop for crop in earlier if crop.id not in dropped]
+        cache = {
+            model.cache_key: np.vstack([*(view_of(model, crop).vector for crop in kept), vectors]),
+            poses_key(): poses_in(kept + crops),
+        }
+        gallery.add_take(name, crops, drop=dropped, spare_rights=spare_rights, cache=cache)
     except (RefusalError, DoorRightsError) as refusal:
         return refused(name, refusal)
 
     twin = enrolled.someone_else(reference, known)
-    kept = [crop for crop in earlier if crop.id not in dropped]
-    vectors = np.vstack([*(view_of(model, crop).vector for crop in kept), vectors])
-    gallery.store_cache(model.cache_key, {person.id: vectors})
-    cache_poses(gallery, person, kept + crops)
     advice = _advice(kept + crops, faults, len(good))
     message = f"kept {len(chosen)} of {len(subject)} views"
     return Enrolment(

@@ -221,10 +221,12 @@ class Gallery:
         *,
         drop: Iterable[int] = (),
         spare_rights: bool = False,
+        cache: Mapping[str, NDArray[np.float32]] | None = None,
     ) -> Person:
         """Add crops to `name`, who may be new, and in the same step delete their crops `drop`.
 
         Here and in `remove`, `spare_rights` refuses to touch anyone who has door rights.
+        `cache` has arrays by key, as for `store_cache`, so that no reader has to make them.
         """
         from edge.gallery.encoding import crop_to_bytes
 
@@ -247,7 +249,10 @@ class Gallery:
             _insert(db, entry, {at: crop_to_bytes(crop, entry.takes) for at, crop in added.items()})
             change = change_to(entry, Act.ENROLLED, detail=f"take {entry.takes}")
             self._save(db, roster.including(entry), change)
-        if self._takes_seen.of.get(entry.id, 0) == before.takes:
+            if knows_crops := self._takes_seen.of.get(entry.id, 0) == before.takes:
+                for key, array in (cache or {}).items():
+                    _store_array(db, entry, key, array)
+        if knows_crops:
             self._takes_seen.of[entry.id] = entry.takes
         return entry.person()
 
@@ -302,8 +307,6 @@ class Gallery:
         through `crops` or by adding them itself. Any other could be stale, and is skipped.
         Failing to write is only logged, so that a full disk does not stop recognition.
         """
-        from edge.gallery.encoding import array_to_bytes
-
         if not arrays:
             return
         try:
@@ -312,8 +315,7 @@ class Gallery:
                 for person_id, array in arrays.items():
                     entry = entries.get(person_id)
                     if entry and self._takes_seen.of.get(entry.id) == entry.takes:
-                        sealed = seal(entry.key, _cache_label(entry, key), array_to_bytes(array))
-                        db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (entry.id, key, sealed))
+                        _store_array(db, entry, key, array)
         except GalleryError as error:
             _log.warning("features were not cached: %s", error)
 
@@ -417,6 +419,13 @@ def _delete(db: Connection, entry: Entry, crop_ids: Iterable[int]) -> None:
     """Delete some of a person's crops, and with them everything cached for that person."""
     db.executemany("DELETE FROM crops WHERE id = ?", [(int(crop_id),) for crop_id in crop_ids])
     db.execute("DELETE FROM cache WHERE person_id = ?", (entry.id,))
+
+
+def _store_array(db: Connection, entry: Entry, key: str, array: NDArray[np.float32]) -> None:
+    from edge.gallery.encoding import array_to_bytes
+
+    sealed = seal(entry.key, _cache_label(entry, key), array_to_bytes(array))
+    db.execute("REPLACE INTO cache VALUES (?, ?, ?)", (entry.id, key, sealed))
 
 
 def _cache_label(entry: Entry, key: str) -> str:

@@ -15,13 +15,12 @@ from edge.planning.pose import NAME, pose_of, pose_pack
 PEOPLE_IN_MEMORY = 256
 
 
-def cache_poses(gallery: Gallery, person: Person, crops: Iterable[Crop]) -> np.ndarray:
-    poses = np.array([pose_of(Picture(crop.image), face_in(crop)) for crop in crops], np.float32)
-    gallery.store_cache(_cache_key(), {person.id: poses})
-    return poses
+def poses_in(crops: Iterable[Crop]) -> np.ndarray:
+    return np.array([pose_of(Picture(crop.image), face_in(crop)) for crop in crops], np.float32)
 
 
-def _cache_key() -> str:
+def poses_key() -> str:
+    """In the gallery's cache."""
     return f"{NAME} {pose_pack().fingerprint(NAME)}"
 
 
@@ -33,9 +32,10 @@ class EnrolledPoses:
     def _read(self, person: Person) -> np.ndarray | None:
         """Rows of yaw and pitch. A hint is not worth failing a frame for."""
         try:
-            poses = self._gallery.cached(_cache_key(), [person.id]).get(person.id)
+            poses = self._gallery.cached(poses_key(), [person.id]).get(person.id)
             if poses is None:
-                poses = cache_poses(self._gallery, person, self._gallery.crops(person.id))
+                poses = poses_in(self._gallery.crops(person.id))
+                self._gallery.store_cache(poses_key(), {person.id: poses})
         except (GalleryError, UnknownPersonError):
             return None
         return poses

@@ -3,7 +3,6 @@
 A pose is a complex number here: yaw + i pitch, in degrees.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ ENOUGH = 0.15  # For each dimension that the input subspace has, a goal must be 
 # So that hints do not flicker, the last goal counts this much more, and the last way loses less.
 LOYALTY, HABIT = 1.3, 0.1
 NEAR_DEG, PATIENCE_S = 20.0, 1.5  # A near goal that is not reached is beyond this person's neck.
+GIVE_UP_S = 10.0  # Of asking for near goals. A stranger is then left in peace.
 FRONTAL_DEG = 10.0
 
 
@@ -49,42 +49,48 @@ def _losses(poses: np.ndarray, guess: Guess | None) -> np.ndarray:
 
 
 class Plan:
-    def __init__(self) -> None:
-        self._unseen = np.ones(len(GOALS))
+    """Without `nods`, it takes no notice of pitch, and asks only for turns."""
+
+    def __init__(self, *, nods: bool = True) -> None:
+        self._nods, self._unseen = nods, np.where(GOALS.imag, float(nods), 1.0)
+        self._pursued_s = np.zeros(len(GOALS))  # From near by.
         self._goal: int | None = None
-        self._near_since_s = math.inf
+        self._asked_s = 0.0
         self._hint: Hint | None = None
 
     def see(self, pose: Pose) -> None:
         """A view in this pose has joined the set."""
-        self._strike_out(complex(*pose))
+        self._strike_out(self._placed(pose))
+
+    def _placed(self, pose: Pose) -> complex:
+        return complex(pose.yaw_deg, pose.pitch_deg * self._nods)
 
     def _strike_out(self, pose: complex) -> None:
         self._unseen = np.minimum(self._unseen, np.abs((GOALS - pose) / SEEN_DEG) ** 2)
 
     def hint(self, pose: Pose, rank: int, now_s: float, guess: Guess | None = None) -> Hint | None:
         """The way from `pose` to the best new view, or None if none is worth asking for."""
-        here = complex(*pose)
+        here, waited_s, self._asked_s = self._placed(pose), now_s - self._asked_s, now_s
         if self._goal is not None and abs(GOALS[self._goal] - here) < NEAR_DEG:
-            self._near_since_s = min(self._near_since_s, now_s)
-            if now_s - self._near_since_s >= PATIENCE_S:
+            self._pursued_s[self._goal] += waited_s
+            if self._pursued_s[self._goal] >= PATIENCE_S:
                 self._strike_out(GOALS[self._goal])
         losses = _losses(GOALS, guess)
         gains = np.exp(losses.min() - losses) * self._unseen
-        if gains.max() < ENOUGH * rank:
+        if gains.max() < ENOUGH * rank or self._pursued_s.sum() >= GIVE_UP_S:
             self._goal = self._hint = None
             return None
         gains /= 1 + np.abs(GOALS - here) / TRAVEL_DEG
         if self._goal is not None:
             gains[self._goal] *= LOYALTY
-        if (goal := int(gains.argmax())) != self._goal:
-            self._goal, self._near_since_s = goal, math.inf
-        self._hint = self._towards(complex(GOALS[goal]), here, guess)
+        self._goal = int(gains.argmax())
+        self._hint = self._towards(complex(GOALS[self._goal]), here, guess)
         return self._hint
 
     def _towards(self, goal: complex, here: complex, guess: Guess | None) -> Hint:
         """Of the turn and the nod that lead to the goal, the one with the better next view."""
-        if abs(goal) < FRONTAL_DEG and abs(here) > 2 * FRONTAL_DEG:
+        turned_deg = FRONTAL_DEG * (1 if self._hint is Hint.FACE_CAMERA else 2)
+        if abs(goal) < FRONTAL_DEG and abs(here) > turned_deg:
             return Hint.FACE_CAMERA
         to_go = {hint: ((goal - here) / step).real for hint, step in STEPS.items()}
         ways = [hint for hint in STEPS if to_go[hint] >= min(0.5, max(to_go.values()))]

@@ -24,8 +24,8 @@ class Planner:
     Threads may share it, but not one visit.
     """
 
-    def __init__(self, enrolled: EnrolledPoses | None = None) -> None:
-        self._enrolled = enrolled
+    def __init__(self, enrolled: EnrolledPoses | None = None, *, nods: bool = True) -> None:
+        self._enrolled, self._nods = enrolled, nods
         self._plans = WeakKeyDictionary[Visit, tuple[Plan, View, Hint | None]]()
 
     def hint(self, scene: Scene, visit: Visit) -> Hint | None:
@@ -36,7 +36,7 @@ class Planner:
             return remedy(visit.fault, scene.picture, visit.face)
         if visit.view is None or (self._enrolled and not scene.snapshot.people):
             return None
-        plan, view, hint = self._plans.get(visit) or (Plan(), None, None)
+        plan, view, hint = self._plans.get(visit) or (Plan(nods=self._nods), None, None)
         if view is not visit.view:
             pose = pose_of(scene.picture, visit.face)
             plan.see(pose)
