@@ -1,5 +1,6 @@
 """The one path from frames to names, for programs and for the commands."""
 
+import copy
 import itertools
 import os
 import threading
@@ -19,6 +20,7 @@ from edge.enrolling.enrol import enrol
 from edge.enrolling.subject import Sighting, sightings_in, subject_of
 from edge.errors import FrameError, UsageError
 from edge.finding.face import TEMPLATE, Face
+from edge.finding.finder import Finder
 from edge.gallery.names import clean_name
 from edge.gallery.records import Person
 from edge.liveness.passive import Liveness
@@ -171,7 +173,10 @@ class Recognizer:
             raise FrameError("enroll takes several frames; put a single one in a list")
 
         def subject() -> list[Sighting]:
-            return subject_of(sightings_in(self._model, frames, face), self._model)
+            # A finder keeps megabytes for each size of picture, so photos get a passing one.
+            model = copy.copy(self._model)
+            model.finder = Finder(self._pack)
+            return subject_of(sightings_in(model, frames, face), model)
 
         return enrol(self._model, self._gallery, self._enrolled, name, subject)
 
