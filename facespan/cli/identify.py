@@ -12,6 +12,7 @@ from edge.errors import FrameError, SourceError
 from facespan.cli import options
 from facespan.cli.output import DONE, REFUSED, Output
 from facespan.cli.records import counted, track_record, verdict_text
+from firmware_host.home import default_home
 from firmware_host.sources.credentials import hide_credentials
 
 if TYPE_CHECKING:
@@ -61,15 +62,14 @@ def run(args: argparse.Namespace, output: Output) -> int:
 
 
 def _last_states(recognizer: Recognizer, text: str, args: argparse.Namespace) -> list[Track]:
-    from firmware_host.sources.feed import sample
-    from firmware_host.sources.source import open_source
+    from firmware_host.service.sampling import sample_source
 
-    source = open_source(text, args.fps)
+    source = sample_source(args.home or default_home(), text, args.fps, args.seconds)
     if source.live:
         recognizer.warm_up()
     recognizer.end_tracks()
     last: dict[int, Track] = {}
-    for frame in sample(source, args.seconds):
+    for frame in source.frames():
         for track in recognizer.process(frame.image, frame.captured_s):
             # A name is only withheld while a face turns or is covered, as most are on leaving.
             withheld = not track.name and track.reason not in ("ambiguous", "spoof")

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from edge.errors import FacespanError, UsageError, cause_of
 from facespan.cli.output import REFUSED, WRONG_USAGE, Output
-from firmware_host.sources.credentials import hide_credentials
+from firmware_host.sources.credentials import hide_command_line, hide_credentials
 
 # Modules of this package, in the order that --help shows them.
 COMMANDS = (
@@ -85,6 +85,7 @@ def _add_home(parser: argparse.ArgumentParser) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    hide_command_line()
     logging.basicConfig(format="facespan: %(message)s")
     logging.getLogger("kernels").setLevel(logging.INFO)  # which says when it must compile
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -44,9 +44,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
 
         home = args.home or default_home()
         reread = partial(run_options.settings, args)
-        runner = stack.enter_context(
-            Runner(home, settings, partial(warm_recognizer, home), reread)
-        )
+        runner = stack.enter_context(Runner(home, settings, partial(warm_recognizer, home), reread))
         service = runner.service
         service.record, service.show = args.record, args.show
         printer = journal.Printer(service, output)

@@ -1,10 +1,12 @@
 """The gallery as commands and `Recognizer` open it: the one place where changes get logged."""
 
 import logging
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
 from sqlite3 import Connection
+from typing import Any
 
 from edge.errors import AuditError, GalleryError
 from edge.gallery.changes import Change
@@ -33,6 +35,13 @@ class AuditedGallery(Gallery):
         visits.try_to_erase_all(self.home)
         outwait_grants(self.home)
         return person
+
+    def set_rights(
+        self, wanted: Mapping[int | str, Mapping[str, Any]], *, imported: bool = False
+    ) -> list[Person]:
+        if changed := super().set_rights(wanted, imported=imported):
+            outwait_grants(self.home)
+        return changed
 
     def _note(self, db: Connection, *made: Change) -> None:
         super()._note(db, *(replace(change, via=made_via.get()) for change in made))

@@ -66,8 +66,15 @@ def _read_text(path: Path) -> str:
 def _syntax_error(path: Path | None, complaint: str, text: str) -> str:
     """The line itself is never quoted, since it may hold a password."""
     problem, _, place = complaint.rpartition(" (at ") if " (at " in complaint else (complaint,) * 3
-    line = match[1] if (match := re.match(r"line (\d+)", place)) else text.rstrip().count("\n") + 1
     hints = [hint for start, hint in _SYNTAX_HINTS.items() if problem.startswith(start)]
+    line = text.rstrip().count("\n") + 1
+    if match := re.match(r"line (\d+), column (\d+)", place):
+        line, column = int(match[1]), int(match[2])
+        found = text.replace("\r\n", "\n").split("\n")[line - 1][column - 1 : column]
+        if found == "\r":
+            hints = ["save the file with Unix or Windows line ends"]
+        elif not found.isprintable():
+            hints = [f"delete the invisible character U+{ord(found):04X} in column {column}"]
     return "; ".join([f"{path}:{line}: not TOML ({hide_credentials(problem)})", *hints])
 
 

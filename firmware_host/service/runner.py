@@ -12,6 +12,7 @@ from typing import Self
 
 from edge.errors import FacespanError, cause_of
 from firmware_host.audit.gallery import AuditedGallery
+from firmware_host.memory import release_freed_memory
 from firmware_host.reporting import Reporter
 from firmware_host.service.control import answering
 from firmware_host.service.loop import Loop
@@ -28,6 +29,7 @@ from firmware_host.visits import database as visits
 _log = logging.getLogger(__name__)
 
 _STATUS_EVERY_S = 1.0
+_TIDY_EVERY_S = 10.0
 STUCK_S = 5.0  # a look that takes longer stops the watchdog's feeding
 
 
@@ -49,7 +51,7 @@ class Runner:
         self._notifier = Notifier()
         self._open: dict[Hashable, tuple[object, ExitStack]] = {}  # with what each depends on
         self._stopping = self._reloading = False
-        self._status_s = 0.0
+        self._status_s = self._tidied_s = 0.0
         self._sections: dict[str, object] = {}  # each part's, when it was last tried
         self.reloads = 0
 
@@ -116,13 +118,16 @@ class Runner:
             view = service.stations[camera].see(frame, tracks, mode.scenes.get(camera))
             self._reporter.see(tracks, frame.captured_s)
             service.views.publish(view)
-        now_s = time.monotonic()
+        now_s, stations = time.monotonic(), service.stations.values()
         mode.tick(now_s)
         self._reporter.see_off(now_s)
         if now_s - (self._loop.busy_since_s or now_s) < STUCK_S:
             self._notifier.alive(now_s)
         if now_s - self._status_s > _STATUS_EVERY_S:
             self._report_status()
+        if now_s - self._tidied_s > _TIDY_EVERY_S and not any(s.busy for s in stations):
+            self._tidied_s = now_s
+            release_freed_memory()
 
     def _report_status(self) -> None:
         self._status_s = time.monotonic()
@@ -133,7 +138,7 @@ class Runner:
         self._notifier.reloading()
         try:
             self._change_to(self._reread())
-        except FacespanError as error:
+        except (FacespanError, OSError) as error:
             fault = f"the old settings are kept, since the new ones fail: {error}"
             _log.error("%s", fault)
             self.service.set_fault("settings", fault)

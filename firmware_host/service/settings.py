@@ -19,10 +19,18 @@ from firmware_host.sources.cameras import is_same_camera
 from firmware_host.sources.settings import CameraSettings
 
 
+def _check_port(port: str | None) -> None:
+    if port == "":
+        raise UsageError("the port's name is empty; give one from /dev/serial/by-id/, or none")
+
+
 @dataclass(frozen=True)
 class SerialSettings:
     port: str | None = None
     baud: Annotated[int, Between(limits.MIN_BAUD, limits.MAX_BAUD)] = LinkSettings.baud
+
+    def __post_init__(self) -> None:
+        _check_port(self.port)
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class OsdpSettings:
     plain_text: bool = False
 
     def __post_init__(self) -> None:
+        _check_port(self.port)
         LinkSettings(osdp="any", osdp_baud=self.baud, osdp_address=self.address)
 
 

@@ -79,6 +79,11 @@ class Station:
         return bool(self._frames or self.fault)
 
     @property
+    def busy(self) -> bool:
+        """Whether a face is in view or just was, or someone is taking its frames."""
+        return time.monotonic() < self._busy_until_s
+
+    @property
     def view(self) -> View | None:
         """A camera that is down has none, so that nobody takes its last picture for the present."""
         return None if self.fault else self._view
@@ -106,7 +111,7 @@ class Station:
             else:
                 self._meter.see_nobody(now_s)
         if isinstance(self.feed, CameraFeed):
-            self.feed.wish(0.0 if now_s < self._busy_until_s else 1 / IDLE_FPS, self._meter.stops)
+            self.feed.wish(0.0 if self.busy else 1 / IDLE_FPS, self._meter.stops)
         return view
 
     def health(self) -> CameraHealth:

@@ -38,12 +38,12 @@ class CameraFeed:
         self.pid: int | None = None  # of the child
         self.reopenings = self.old_frames = 0
         self._name, self._settings, self._arrived = name, settings, arrived
-        self._wishes = {"interval_s": 0.0, "exposure_stops": 0.0}
-        self.wish(0.0, 0.0)
         self._frame: Frame | None = None
         self._child: socket.socket | None = None
         self._lock = threading.Lock()
         self._closing = threading.Event()
+        self._wishes: dict[str, float] = {}
+        self.wish(0.0, 0.0)
         self._thread = threading.Thread(target=self._supervise, name="camera", daemon=True)
         self._thread.start()
 
@@ -65,7 +65,11 @@ class CameraFeed:
 
     def wish(self, interval_s: float, exposure_stops: float) -> None:
         least_s = 1 / self._settings.fps if self._settings.fps else 0.0
-        self._wishes = {"interval_s": max(interval_s, least_s), "exposure_stops": exposure_stops}
+        wishes = {"interval_s": max(interval_s, least_s), "exposure_stops": exposure_stops}
+        with self._lock, suppress(OSError):  # the reader meets the same fault
+            changed, self._wishes = wishes != self._wishes, wishes
+            if changed and self._child:
+                wire.send(self._child, wishes)
 
     def _is_fresh(self, frame: Frame) -> bool:
         fresh = time.monotonic() - frame.captured_s <= limits.MAX_FRAME_AGE_S
@@ -83,7 +87,7 @@ class CameraFeed:
                 fault = str(error)
             except TimeoutError:
                 fault = f"{self._settings.label}: the camera sends no frames"
-            except OSError as error:
+            except Exception as error:  # whatever it was, the camera is needed again
                 fault = f"{self._settings.label}: its capture process ended ({cause_of(error)})"
             if self._closing.is_set():
                 return
@@ -115,6 +119,10 @@ class CameraFeed:
                 with self._lock:
                     if self._closing.is_set():
                         raise ConnectionError
+                    ours.settimeout(limits.CAMERA_START_S)
+                    settings = self._settings
+                    wire.send(ours, {"address": settings.address, "size": settings.size})
+                    wire.send(ours, self._wishes)
                     self._child, self.pid = ours, process.pid
                 yield ours
             finally:
@@ -126,9 +134,7 @@ class CameraFeed:
 
     def _read(self, child: socket.socket) -> None:
         """Ends only by raising."""
-        child.settimeout(limits.CAMERA_START_S)
-        wire.send(child, {"address": self._settings.address, "size": self._settings.size})
-        frame, newest_s, told = wire.receive_frame(child), 0.0, None
+        frame, newest_s = wire.receive_frame(child), 0.0
         child.settimeout(limits.CAMERA_TIMEOUT_S)
         served_s = time.monotonic()
         while True:
@@ -139,8 +145,6 @@ class CameraFeed:
             elif time.monotonic() - served_s > limits.CAMERA_TIMEOUT_S:
                 problem = "repeats one frame" if frame.captured_s == newest_s else "lags behind"
                 raise SourceError(f"{self._settings.label}: the camera {problem}")
-            if told != self._wishes:
-                wire.send(child, told := self._wishes)
             frame = wire.receive_frame(child)
 
     def _offer(self, frame: Frame) -> None:

@@ -11,6 +11,7 @@ from contextlib import suppress
 import cv2
 
 from edge.errors import SourceError
+from firmware_host.memory import release_freed_memory
 from firmware_host.sources import wire
 from firmware_host.sources.cameras import camera_frames
 from firmware_host.sources.credentials import hide_credentials
@@ -24,8 +25,10 @@ def main() -> None:
     threading.Thread(target=_listen, args=(parent, wishes), daemon=True).start()
     cv2.setNumThreads(1)
     try:
-        for frame in camera_frames(order["address"], wishes):
+        for number, frame in enumerate(camera_frames(order["address"], wishes)):
             wire.send_frame(parent, frame)
+            if number == 0:
+                release_freed_memory()
     except SourceError as error:
         wire.send(parent, {"fault": str(error)})
     except Exception as error:  # each camera library has errors of its own

@@ -10,6 +10,7 @@ import threading
 import time
 import urllib.request
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import cv2
 import pytest
@@ -207,3 +208,19 @@ def test_a_busy_metrics_port_is_a_fault_at_the_start_and_undoes_a_reload(home, s
             box.reload(text)
             assert box.service.settings.metrics is None
             assert "already in use" in box.service.health().summary()
+
+
+def test_a_login_given_as_an_option_leaves_the_process_list(home):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{not_listening.getsockname()[1]}/one"
+        words = command(home, "run", "--source", f"rtsp://me:hunt@er2@{place}", "--json")
+        with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                said = next(line for line in process.stderr if "is down" in line)
+                shown = Path(f"/proc/{process.pid}/cmdline").read_text()
+            finally:
+                process.terminate()
+                process.wait()
+    assert f"--source\0rtsp://***@{place}\0--json" in shown
+    assert (process.returncode, "er2" in shown + said) == (0, False)
