@@ -10,6 +10,7 @@ from typing import Any, Self
 import cv2
 
 from edge.camera import Camera, Lens
+from edge.errors import RecordingError
 from edge.gallery.gallery import Gallery
 from edge.packs.pack import Pack
 from firmware_host.links.codec import Message
@@ -33,11 +34,14 @@ class Setup:
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Self:
-        cameras = {
-            name: Camera(**{**each, "lens": each["lens"] and Lens(**each["lens"])})
-            for name, each in plain["cameras"].items()
-        }
-        return cls(**{**plain, "cameras": cameras})
+        try:
+            cameras = {
+                name: Camera(**{**each, "lens": each["lens"] and Lens(**each["lens"])})
+                for name, each in plain["cameras"].items()
+            }
+            return cls(**{**plain, "cameras": cameras})
+        except (KeyError, TypeError) as error:
+            raise RecordingError("the recording has the settings of another release") from error
 
 
 def pack_identity(pack: Pack) -> str:

@@ -104,6 +104,8 @@ def test_the_cameras_mountings_and_a_grey_frame_come_back_as_they_were(tmp_path)
         recorder.frame("eye", Frame(GREY, 1.0), 5.0)
     first, second = read_entries(tmp_path / "run")
     assert Setup.from_plain(first.facts) == setup
+    with pytest.raises(RecordingError, match="another release"):
+        Setup.from_plain({**first.facts, "later": 1})
     image = cv2.imdecode(np.frombuffer(second.data, np.uint8), cv2.IMREAD_UNCHANGED)
     assert np.array_equal(image, GREY)
 
