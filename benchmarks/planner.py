@@ -1,4 +1,4 @@
-"""Head pose errors, and view planning in a closed loop, on Pointing'04.
+"""View planning in a closed loop, on Pointing'04.
 
 python -m benchmarks.planner DATA [--design] [--galleries N]
 
@@ -142,18 +142,6 @@ def simulate(
     return trials
 
 
-def pose_readings(people: Sequence[Path], poses: Sequence[Pose]) -> np.ndarray:
-    """For each face found, the yaw and pitch that were asked of the sitter, then those read."""
-    rows = []
-    with tempfile.TemporaryDirectory() as home, facespan.Recognizer(home) as box:
-        head = box.head()
-        for person, series, pose in itertools.product(people, ["series1", "series2"], poses):
-            box.end_tracks()
-            for target in head.see(photo(person / series, pose), 0).targets[:1]:
-                rows.append((-pose[0], pose[1], target.yaw_deg, target.pitch_deg))
-    return np.array(rows)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -163,18 +151,10 @@ def main() -> None:
     everyone = people_of(args.data / "pointing04")
     visitors = everyone[:4] if args.design else everyone[4:]
 
-    readings = pose_readings(visitors, list(itertools.product(PANS, TILTS)))
-    print(heading("Yaw up to", "Faces", "Yaw error", "Pitch error", "Yaw gain", "Pitch gain"))
-    for most_deg in 15, 45, 90:
-        asked, read = np.hsplit(readings[abs(readings[:, 0]) <= most_deg], 2)
-        errors = [f"{error:.1f}" for error in abs(read - asked).mean(axis=0)]
-        gains = [f"{gain:.2f}" for gain in (read * asked).sum(axis=0) / (asked**2).sum(axis=0)]
-        print(line(most_deg, len(asked), *errors, *gains))
-
     trials = simulate(everyone, visitors, args.galleries)
     named = np.all([[t.name is not None for t in each] for each in trials.values()], axis=0)
     columns = "Starts", "Mean steps", "Never named", "Wrong names", "Strangers' starts"
-    print("\n" + heading("Policy", *columns, f"Steps in the {named.sum()} that all named"))
+    print(heading("Policy", *columns, f"Steps in the {named.sum()} that all named"))
     for word, each in trials.items():
         shared_steps = np.mean([trial.steps for trial in itertools.compress(each, named)])
         print(line(word, *(round(cell, 2) for cell in (*Outcome.of(each), shared_steps))))

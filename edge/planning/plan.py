@@ -17,11 +17,12 @@ TURN_DEG, NOD_DEG = 40.0, 30.0
 OTHER_TURN_DEG, OTHER_SIDE_DEG, OTHER_NOD_DEG = 30.0, 60.0, 20.0
 SEEN_DEG = 12.0  # A view stands in part for the poses this near it.
 TRAVEL_DEG = 60.0  # A goal this far away is worth half as much.
-ENOUGH = 0.15  # For each dimension that the input subspace has, a goal must be worth this much.
+ENOUGH = 0.25  # For each dimension that the input subspace has, a goal must be worth this much.
 # So that hints do not flicker, the last goal counts this much more, and the last way loses less.
 LOYALTY, HABIT = 1.3, 0.1
 NEAR_DEG, PATIENCE_S = 20.0, 1.5  # A near goal that is not reached is beyond this person's neck.
 GIVE_UP_S = 10.0  # Of asking for near goals. A stranger is then left in peace.
+LEAST_STEP = 0.6  # With less of a step to go, taking one would lead as far past the goal.
 FRONTAL_DEG = 10.0
 
 
@@ -93,6 +94,6 @@ class Plan:
         if abs(goal) < FRONTAL_DEG and abs(here) > turned_deg:
             return Hint.FACE_CAMERA
         to_go = {hint: ((goal - here) / step).real for hint, step in STEPS.items()}
-        ways = [hint for hint in STEPS if to_go[hint] >= min(0.5, max(to_go.values()))]
+        ways = [hint for hint in STEPS if to_go[hint] >= min(LEAST_STEP, max(to_go.values()))]
         losses = _losses(here + np.array([STEPS[hint] for hint in ways]), guess)
         return ways[int(np.argmin(losses - [HABIT * (way is self._hint) for way in ways]))]

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge.deciding.method import unit
 from edge.enrolling.crops import crop_of, view_of
 from edge.enrolling.enrol import COMPLAINTS, SAME_VIEW, VIEWS_A_TAKE
 from edge.enrolling.subject import RefusalError, Sighting, subject_of
@@ -20,7 +19,9 @@ from edge.quality import TO_ENROL, Glance
 from edge.results import Reason
 from edge.tracking.visit import Visit
 
-KEEP_EVERY_S = 0.2  # At most, since a crop costs more than following a face does.
+WANTED_VIEWS = 5
+NEW_VIEW = 0.85  # One that is less like all those kept is wanted too.
+WANTED_EVERY_S, OTHERS_EVERY_S = 0.2, 1.0  # At most, since a crop costs as much as a look.
 
 
 class Album:
@@ -47,9 +48,12 @@ class Album:
         if self._fault or view is None:
             return
         self._newest = view
-        if self.seen_s - self._kept_s < KEEP_EVERY_S or any(
-            kept.view.signature @ view.signature > SAME_VIEW for kept in self._sightings
-        ):
+        likeness = max(
+            (kept.view.signature @ view.signature for kept in self._sightings), default=0
+        )
+        is_wanted = len(self) < WANTED_VIEWS or likeness < NEW_VIEW
+        pause_s = WANTED_EVERY_S if is_wanted else OTHERS_EVERY_S
+        if likeness > SAME_VIEW or self.seen_s - self._kept_s < pause_s:
             return
         crop, self._kept_s = crop_of(picture, face), self.seen_s
         sighting = Sighting(visit.frames, face.placement.width, crop, view, None, False)
@@ -74,8 +78,7 @@ class Album:
         # The gallery's cache must hold what the crops give, which the frames' views only nearly do.
         sightings = [replace(each, view=view_of(model, each.crop)) for each in self._sightings]
         subject = subject_of(sightings, model, one_sitting=True)
-        centre = unit(np.sum([sighting.view.signature for sighting in subject], axis=0))
-        if self._newest.signature @ centre < model.same:
+        if all(self._newest.signature @ each.view.signature < model.same for each in subject):
             raise RefusalError(Reason.DIFFERENT_PERSON, "the track may have changed person")
         return subject
 

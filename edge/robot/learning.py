@@ -7,11 +7,10 @@ from typing import NamedTuple
 from edge import limits
 from edge.enrolling.subject import RefusalError
 from edge.results import Reason
-from edge.robot.album import Album
+from edge.robot.album import WANTED_VIEWS, Album
 from edge.robot.reports import Enrolling, Event
 from edge.tracking.tracker import Scene
 
-WANTED_VIEWS = 5
 GATHERING_S = 4.0  # Then what there is has to do.
 
 
