@@ -38,6 +38,13 @@ def warp(image: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
     origin_y = int((matrix[1, 2] + first * (matrix[1, 0] + matrix[1, 1])) * unit) + 128
     share = unit // (samples * samples)
     for row in range(out.shape[0]):
+        if samples == 1:  # The usual case, and the same result without the inner loops.
+            x, y = origin_x + row * down_x, origin_y + row * down_y
+            for column in range(out.shape[1]):
+                value = _sample(image, min(max(x, 0), last_x), min(max(y, 0), last_y))
+                out[row, column] = (value + unit // 2) >> FRACTION_BITS
+                x, y = x + across_x, y + across_y
+            continue
         for column in range(out.shape[1]):
             total = 0
             for fine_row in range(row * samples, (row + 1) * samples):
