@@ -1,12 +1,12 @@
 """One checked frame, as every later stage reads it."""
 
-from functools import cached_property
+import math
 
 import cv2
 import numpy as np
 
 from edge.errors import FrameError
-from edge.finding.face import Placement
+from edge.finding.face import Placement, as_pairs
 from edge.finding.pyramid import Pyramid
 from edge.limits import MAX_PHOTO_PIXELS
 
@@ -35,15 +35,21 @@ class Picture(Pyramid):
         grey = frame if self._colour is None else cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
         super().__init__(grey.reshape(height, width))
 
-    @cached_property
-    def _planes(self) -> list[Pyramid]:
-        if self._colour is None:
-            return []
-        return [Pyramid(plane) for plane in cv2.split(self._colour)[:3]]
-
     def cut_in_colour(self, crop: Placement, size: int) -> np.ndarray:
         """A new square, BGR if the frame has colour and otherwise grey."""
-        pyramids = self._planes or [self]
+        pyramids: list[Pyramid] = [self]
+        if self._colour is not None:
+            # Only the part around the crop is split, from a corner that every halving shares.
+            grid = 2 << max(math.ceil(math.log2(abs(crop.step))), 0)
+            corners = as_pairs(crop.place(size * np.array([0, 1, 1j, 1 + 1j]))) // grid
+            last = (self.width // grid, self.height // grid)
+            left, top = grid * np.clip(corners.min(axis=0) - 1, 0, np.maximum(last, 1) - 1).astype(
+                int
+            )
+            right, bottom = grid * np.maximum(corners.max(axis=0) + 2, 1).astype(int)
+            part = self._colour[top:bottom, left:right]
+            pyramids = [Pyramid(plane) for plane in cv2.split(part)[:3]]
+            crop = crop.within(Placement(1, -complex(left, top)))
         planes = np.empty((len(pyramids), size, size), np.uint8)
         for pyramid, plane in zip(pyramids, planes, strict=True):
             pyramid.cut(crop, plane)

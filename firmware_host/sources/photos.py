@@ -21,6 +21,7 @@ from firmware_host.sources.frame import Pixels
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 _DECODING_ERRORS = OSError, SyntaxError, ValueError, EOFError, TypeError, IndexError, struct.error
+_BAND_ROWS = 256  # Converted at once, which spares a large photo two whole copies.
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypavif")
 
 
@@ -84,5 +85,10 @@ def _pixels(photo: Image.Image, label: str) -> Pixels:
         return np.asarray(np.asarray(photo).clip(0, 65535) >> 8, np.uint8)
     if photo.mode in ("1", "L", "LA"):
         return np.array(photo.convert("L"))
-    rgb = np.asarray(photo if photo.mode == "RGB" else photo.convert("RGB"))
-    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), np.uint8)
+    bgr = np.empty((photo.height, photo.width, 3), np.uint8)
+    for top in range(0, photo.height, _BAND_ROWS):
+        band = photo.crop((0, top, photo.width, min(top + _BAND_ROWS, photo.height)))
+        bgr[top : top + _BAND_ROWS] = cv2.cvtColor(
+            np.asarray(band.convert("RGB")), cv2.COLOR_RGB2BGR
+        )
+    return bgr
