@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import gc
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -63,11 +65,26 @@ def add_seconds(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def open_recognizer(args: argparse.Namespace, *, liveness: bool = False) -> Recognizer:
-    from facespan.recognizer import Recognizer
+def recognizer_class() -> type[Recognizer]:
+    """Imported on demand, and out of the garbage collector's sight.
 
+    Numba's objects last as long as the process. Every full collection would pause to visit them.
+    """
+    is_first = "facespan.recognizer" not in sys.modules
+    gc.disable()
+    try:
+        from facespan.recognizer import Recognizer
+
+        if is_first:
+            gc.freeze()
+    finally:
+        gc.enable()
+    return Recognizer
+
+
+def open_recognizer(args: argparse.Namespace, *, liveness: bool = False) -> Recognizer:
     rate = getattr(args, "stranger_rate", None)
-    return Recognizer(
+    return recognizer_class()(
         args.home,
         pack=args.pack,
         liveness=liveness,

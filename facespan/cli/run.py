@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facespan.cli import journal, run_options
+from facespan.cli.options import recognizer_class
 from facespan.cli.output import DONE, Output
 from firmware_host.home import default_home
 
@@ -63,10 +64,8 @@ def run(args: argparse.Namespace, output: Output) -> int:
 
 
 def warm_recognizer(home: Path, settings: Settings) -> Recognizer:
-    from facespan.recognizer import Recognizer
-
     with ExitStack() as stack:
-        recognizer = Recognizer(
+        recognizer = recognizer_class()(
             home,
             pack=settings.pack,
             stranger_rate=settings.stranger_rate,
