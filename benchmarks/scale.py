@@ -59,6 +59,7 @@ def command(home: Path, *words: object, **variables: str) -> Cost:
     done = subprocess.run(
         [sys.executable, "-c", _MEASURER, *facespan],
         env=os.environ | variables,
+        input="the passphrase of a backup\n",
         capture_output=True,
         text=True,
     )
@@ -80,6 +81,7 @@ def home_of(folder: Path, people: int) -> Path:
     add_crowd(home, Model(Pack.load()), people - 1)
     with Recognizer(home) as recognizer:
         recognizer.warm_up()
+        recognizer.detect(next(posing(ADA)))  # So that no timed command has to compile.
         recognizer.enroll("Ada", posing(ADA))
     return home
 
@@ -104,6 +106,13 @@ def _gallery_costs(folder: Path, people: int) -> Iterator[tuple[str, object]]:
     )
     yield "`people check`", command(home, "people", "check")
     yield "`rights`", command(home, "rights")
+    table = folder / "rights.csv"
+    table.write_text(
+        "name,schedule\nAda,always\n" + "".join(f"Crowd {n},always\n" for n in range(1, people))
+    )
+    yield "`rights import`, a row each", command(home, "rights", "import", table)
+    yield "`backup`", command(home, "backup", backup := folder / f"{people}.backup")
+    yield "`restore`", command(folder / f"restored-{people}", "restore", backup)
     clip, take = list(arriving([ADA], light=0.3)), list(posing(BEN))
     with Recognizer(home) as recognizer:
         yield "API: `warm_up`", f"{cpu_ms(recognizer.warm_up):.0f} ms"

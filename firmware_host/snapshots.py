@@ -1,7 +1,5 @@
 """Keeps the snapshot that matching reads in step with the gallery."""
 
-import operator
-
 from edge.deciding.references import References
 from edge.deciding.snapshot import Snapshot
 from edge.gallery.gallery import Gallery
@@ -24,12 +22,7 @@ class Snapshots:
         if last is not None and revision == self._revision and (self._is_relearnt or not relearn):
             return last
         people, references = self._references.current()
-        still_holds = (
-            self._is_relearnt
-            and last is not None
-            and len(references) == len(last.references)
-            and all(map(operator.is_, references, last.references))
-        )
+        still_holds = self._is_relearnt and last is not None and last.holds(references)
         reused = last if still_holds or not relearn else None
         self._snapshot = Snapshot(self._model, people, references, self._stranger_rate, reused)
         self._revision, self._is_relearnt = revision, still_holds or reused is None

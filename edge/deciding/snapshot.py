@@ -47,7 +47,7 @@ class Snapshot:
         reused: "Snapshot | None" = None,
     ) -> None:
         """The constraints are relearnt from these people, or are those of `reused`."""
-        self.people, self.references, self.method = people, references, model.method
+        self.people, self.method = people, model.method
         self._matcher: Matcher = (
             reused._matcher.with_references(references)
             if reused
@@ -61,6 +61,9 @@ class Snapshot:
         self._near_level = self._level(min(NEAR_MISS * self._comparison_rate, 0.5))
         self.supporting_level, self.alike_level = self._level(self._rate), self._level(ALIKE_RATE)
         self._deviation = self._level(1e-4) - self._level(3e-3)  # About one, of strangers' scores.
+
+    def holds(self, references: Sequence[np.ndarray]) -> bool:
+        return self._matcher.holds(references)
 
     def _level(self, rate: float) -> float:
         return self._calibration.level(self._learnt_from, rate)

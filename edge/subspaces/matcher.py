@@ -55,17 +55,25 @@ class Matcher:
         self._alphas = _checked_alphas(alphas, count)
         self._bases: list[Floats] = []
         self._gallery = aligned_empty(0, count, rows, LANES)
-        self._hold(reference_bases)
+        self._take_in(reference_bases)
+
+    def holds(self, reference_bases: Sequence[Floats]) -> bool:
+        """Whether these are the very arrays that it was given."""
+        return len(reference_bases) == self._people == self._shared_with(reference_bases)
+
+    def _shared_with(self, bases: Sequence[Floats]) -> int:
+        return [*map(operator.is_, self._bases, bases), False].index(False)
 
     def with_references(self, reference_bases: Sequence[Floats]) -> "Matcher":
         """The same method on another gallery. Arrays that lead both are not projected again."""
+        if self.holds(reference_bases):
+            return self
         other = copy.copy(self)
-        other._hold(reference_bases)
+        other._take_in(reference_bases)
         return other
 
-    def _hold(self, bases: Sequence[Floats]) -> None:
-        same = [*map(operator.is_, self._bases, bases), False].index(False)
-        kept = self._gallery[: same // LANES]
+    def _take_in(self, bases: Sequence[Floats]) -> None:
+        kept = self._gallery[: self._shared_with(bases) // LANES]
         ranks = [len(basis) for basis in bases]
         count, rows, width = kept.shape[1:]
         rank = max(width // LANES if len(kept) else 1, *ranks, 1)

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from edge.deciding.method import unit
+from edge.enrolling.crops import crop_of
+from edge.finding.face import TEMPLATE, Face
 from edge.gallery.encoding import crop_to_bytes
 from edge.gallery.gallery import Gallery
-from edge.gallery.records import CROP_POINTS, CROP_SIZE, Crop
 from edge.gallery.roster import Entry
 from edge.gallery.sealing import new_key
 from edge.model import Model
+from edge.picture import Picture
 
 VIEWS = 16  # A full take.
 _BATCH = 1000
@@ -21,7 +23,7 @@ _BATCH = 1000
 def add_crowd(home: Path, model: Model, count: int) -> None:
     """Their crops are blank, so they cost less disk than real people, and as much of the rest."""
     rng, method = np.random.default_rng(0), model.method
-    blank = Crop(np.zeros((CROP_SIZE, CROP_SIZE), np.uint8), np.zeros((CROP_POINTS, 2), np.float32))
+    blank = crop_of(Picture(np.zeros((2, 2), np.uint8)), Face(TEMPLATE[[0, 1, 2, 3, 4, 2, 2]], 1.0))
     crops = [crop_to_bytes(blank, take=1)] * VIEWS
 
     def views(person_id: int) -> Iterator[np.ndarray]:
