@@ -108,7 +108,8 @@ class Camera:
         size = complex(height, width) if self.rotation_deg % 180 else complex(width, height)
         offsets = points - complex(width - 1, height - 1) / 2
         if self.lens is None:
-            return offsets * (2 * math.tan(math.radians(self.field_of_view_deg / 2)) / size.real)
+            focal_length = size.real / 2 / math.tan(math.radians(self.field_of_view_deg / 2))
+            return np.asarray(offsets / focal_length)
         turn = 1j ** (self.rotation_deg // 90)
         delivered = self._unmirrored(offsets) / turn + (size - 1 - 1j) / 2
         return self._unmirrored(self.lens.slopes(delivered, size) * turn)

@@ -18,7 +18,7 @@ class Attention:
 
     def primary(self, distances_m: Mapping[int, float], captured_s: float) -> int | None:
         """`distances_m` has the tracks in one frame. The answer may be a hidden track."""
-        if self._primary in distances_m:
+        if self._primary is not None and self._primary in distances_m:
             self._seen_s = captured_s
             self._nearer_since_s = {
                 track_id: self._nearer_since_s.get(track_id, captured_s)

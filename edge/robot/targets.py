@@ -1,5 +1,7 @@
 """From one camera's scenes to targets and events."""
 
+from dataclasses import replace
+
 from edge.camera import Camera
 from edge.planning.pose import pose_of
 from edge.robot.attention import Attention
@@ -32,11 +34,11 @@ class Targets:
             hint = visit.hint if album is None else album.hint(picture, visit.face, pose)
             targets.append(
                 Target(
-                    **vars(track) | {"prompt": hint and hint.prompt},
+                    **vars(replace(track, prompt=hint.prompt if hint else None)),
                     **places[visit.id]._asdict(),
                     **pose.in_picture(visit.face)._asdict(),
                     primary=visit.id == primary,
-                    hint=hint and hint.value,
+                    hint=hint.value if hint else None,
                     points=tuple((at.real, at.imag) for at in visit.face.points[:5].tolist()),
                 )
             )
