@@ -16,13 +16,13 @@ import numpy as np
 
 import facespan
 from benchmarks.data import frames_of, people_of, takes_of
-from benchmarks.table import heading, line
-from edge.finding.face import CENTRE, WIDTH, Placement
+from edge.finding.face import CENTRE, WIDTH, Placement, as_complex
 from edge.finding.finder import Finder
 from edge.liveness.crops import places_of
 from edge.packs.pack import Pack
 from edge.picture import Picture
 from edge.synthetic.camera import smooth_noise
+from facespan.bench.timing import heading, line
 
 SIZE, SECONDS = (640, 480), 3.0
 SIDE = 200
@@ -80,8 +80,8 @@ def _camera(kind: str, times: np.ndarray, rng: np.random.Generator) -> np.ndarra
     """How far the picture is shifted. A pan reaches 600 to 1,500 pixels a second."""
     if kind == "pan":
         ends = np.cumsum([0.5, *rng.uniform(0.2, 0.5, 6)])
-        return np.interp(times, ends, [0, 150, -150, -150, 150, 150, -150]).astype(complex)
-    return rng.normal(0, 14 if kind == "shake" else 0, (len(times), 2)) @ [1, 1j]
+        return np.array(np.interp(times, ends, [0, 150, -150, -150, 150, 150, -150]), complex)
+    return as_complex(rng.normal(0, 14 if kind == "shake" else 0, (len(times), 2)))
 
 
 def clip(kind: str, actors: Sequence[Actor], rng: np.random.Generator) -> Iterator[Shot]:
@@ -102,7 +102,7 @@ def clip(kind: str, actors: Sequence[Actor], rng: np.random.Generator) -> Iterat
             matrix = BUST.within(places[-1]).matrix()
             covered = cv2.warpAffine(OUTLINE, matrix, SIZE, flags=cv2.INTER_NEAREST)
             cv2.copyTo(cv2.warpAffine(bust, matrix, SIZE), covered, frame)
-            np.putmask(owners, covered, who)
+            np.putmask(owners, covered > 0, who)
         if kind == "pillar":
             frame[:, 250:390], owners[:, 250:390] = 70, -1
         smear = (shift - shifts[max(number - 1, 0)]) * fps / 100

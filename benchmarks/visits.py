@@ -13,7 +13,8 @@ import numpy as np
 
 import facespan
 from benchmarks.data import frames_of, people_of, takes_of
-from benchmarks.table import Row, cpu_ms, print_table, spread
+from benchmarks.table import Row, print_table
+from facespan.bench.timing import cpu_ms, spread
 from training.data.teacher import Teacher
 
 VISIT_FRAMES, FPS, PEOPLE, ROUNDS = 15, 15, 200, 3
@@ -37,11 +38,17 @@ def peer_visit(peer: Teacher, clip: Clip, width: int, every: int) -> None:
         peer_frame(peer, frame, width, number % every == 0)
 
 
+def our_frame(
+    box: facespan.Recognizer, frame: np.ndarray, number: int, tracks: list[facespan.Track]
+) -> float:
+    return cpu_ms(lambda: tracks.extend(box.process(frame, number / FPS)))
+
+
 def our_visit(box: facespan.Recognizer, clip: Clip) -> tuple[float, set[str | None]]:
     """The time in ms, and every name that was given."""
     tracks: list[facespan.Track] = []
     box.end_tracks()
-    took_ms = cpu_ms(lambda: [tracks.extend(box.process(f, n / FPS)) for n, f in enumerate(clip)])
+    took_ms = sum(our_frame(box, frame, n, tracks) for n, frame in enumerate(clip))
     return took_ms, {track.name for track in tracks} - {None}
 
 
@@ -63,7 +70,7 @@ def enrol(box: facespan.Recognizer, data: Path) -> Visits:
 def visit_rows(
     plain: facespan.Recognizer, checking: facespan.Recognizer, peer: Teacher, visits: Visits
 ) -> Iterator[Row | str]:
-    ours, live, usual, frugal = [], [], [], []
+    ours, live, usual, frugal = (list[float]() for _ in range(4))
     right, wrong = {plain: 0, checking: 0}, 0
     for name, clip in visits * ROUNDS:
         for box, times_ms in (plain, ours), (checking, live):
@@ -98,12 +105,10 @@ def crowd_rows(box: facespan.Recognizer, peer: Teacher, data: Path) -> Iterator[
     faces = tracked = right = 0
     for start in range(0, CROWDS * CROWD, CROWD):
         crowd = people[start : start + CROWD]
-        takes, played = [frames_of(takes_of(person)[1]) for person in crowd], []
+        takes, played = [frames_of(takes_of(person)[1]) for person in crowd], list[facespan.Track]()
         box.end_tracks()
         for number, frame in enumerate(_side_by_side(takes)):
-            ours.append(
-                cpu_ms(lambda *at, to=played: to.extend(box.process(*at)), frame, number / FPS)
-            )
+            ours.append(our_frame(box, frame, number, played))
             faces += CROWD
         theirs += [cpu_ms(peer_frame, peer, frame, 320, 2) for frame in _side_by_side(takes[:2])]
         tracked += len(played)

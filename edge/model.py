@@ -18,6 +18,7 @@ from edge.spares import Spares
 
 # The shares of pairs of look-alikes whose single views pass for one person's.
 ALIKE_RATE, AKIN_RATE, SAME_RATE, UNCHANGED_RATE = 1e-2, 1e-3, 1e-4, 1e-5
+POOLED_RATE = 1e-7  # Between cameras, neither place nor motion backs up the looks.
 
 
 class View(NamedTuple):
@@ -44,9 +45,9 @@ class Model:
             raise PackError(f"pack {pack.folder} has unusable settings: {cause}") from error
         self._wants_spots = kind in PATTERNS
         self.cache_key = f"{kind} {pack.fingerprint('features.')}"
-        self.alike, self.akin, self.same, self.unchanged = (
+        self.alike, self.akin, self.same, self.unchanged, self.pooled = (
             math.tanh(self.calibration.views.level(rate))
-            for rate in (ALIKE_RATE, AKIN_RATE, SAME_RATE, UNCHANGED_RATE)
+            for rate in (ALIKE_RATE, AKIN_RATE, SAME_RATE, UNCHANGED_RATE, POOLED_RATE)
         )
 
     def view(self, picture: Picture, face: Face) -> View:

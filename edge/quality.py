@@ -24,16 +24,6 @@ TO_RECOGNISE = Standard(least_width=32, least_sharpness=0.06, most_turn=0.45, ma
 TO_ENROL = Standard(least_width=40, least_sharpness=0.085, most_turn=0.4, margin=0.13)
 DARKEST, BRIGHTEST, LEAST_SPREAD = 14, 245, 4
 
-PROMPTS = {
-    Reason.TOO_SMALL: "Come closer.",
-    Reason.CUT_OFF: "Move to the middle of the picture.",
-    Reason.TOO_DARK: "Put more light on the face.",
-    Reason.TOO_BRIGHT: "Put less light on the face.",
-    Reason.BLURRED: "Hold still, and check the focus.",
-    Reason.TURNED_AWAY: "Look at the camera.",
-    Reason.NEED_MORE_VIEWS: "Look at the camera, and turn your head a little.",
-}
-
 
 class Glance:
     """A thumbnail of a face: enough to judge it, and to see whether it has changed."""

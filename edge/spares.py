@@ -4,7 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
-Tool, Item, Result = TypeVar("Tool"), TypeVar("Item"), TypeVar("Result")
+Tool = TypeVar("Tool")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 
 

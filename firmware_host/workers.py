@@ -15,8 +15,8 @@ class Workers:
     def __init__(self, threads: int) -> None:
         if not (isinstance(threads, Integral) and 1 <= threads <= MAX_THREADS):
             raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads!r}")
-        self._threads = int(threads)
-        self._pool = ThreadPoolExecutor(max(self._threads - 1, 1), "faces")
+        self._threads: int = int(threads)
+        self._pool: ThreadPoolExecutor = ThreadPoolExecutor(max(self._threads - 1, 1), "faces")
 
     def spread(self, job: Callable[[Item], Result], items: Iterable[Item], /) -> list[Result]:
         """Like `map`. Each thread gets one run of items, since a hand-over costs as much as one."""

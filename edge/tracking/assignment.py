@@ -1,5 +1,6 @@
 """Which visit each face of a frame carries on, by its looks and its place."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,20 +37,25 @@ def assign(
     tried = (_pair(model, v, s, snapshot, captured_s) for v in visits for s in sightings)
     pairs = sorted(filter(None, tried), key=lambda pair: -pair.worth)
     while pairs:
-        best = pairs[0]
-        if captured_s - best.visit.began_s < STAND_IN_S:
-            for pair in pairs:
-                if (
-                    pair.sighting is best.sighting
-                    and pair.visit.seen_s < best.visit.began_s
-                    and pair.admitted
-                    and pair.visit.link(pair.sighting.view) >= model.same
-                ):
-                    best = pair._replace(stand_in=best.visit)
-                    break
+        rivals = [pair for pair in pairs if pair.sighting is pairs[0].sighting]
+        best = _healed(model, rivals, captured_s) or rivals[0]
         yield best
         taken = best.visit, best.stand_in
         pairs = [p for p in pairs if p.visit not in taken and p.sighting is not best.sighting]
+
+
+def _healed(model: Model, rivals: Sequence[Pair], captured_s: float) -> Pair | None:
+    """Among one sighting's pairs, a visit that is sure of it, with the one that took its place."""
+    for old, young in itertools.permutations(rivals, 2):
+        if (
+            rivals[0].visit in (old.visit, young.visit)
+            and old.admitted
+            and not young.visit.hidden
+            and old.visit.seen_s < young.visit.began_s > captured_s - STAND_IN_S
+            and old.visit.link(old.sighting.view) >= model.same
+        ):
+            return old._replace(stand_in=young.visit)
+    return None
 
 
 def _pair(

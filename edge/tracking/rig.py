@@ -1,7 +1,10 @@
 """Cameras that look at the same people, and which of their visits are of one person."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from edge.deciding.method import unit
 from edge.model import Model
 from edge.tracking.visit import Visit
 
@@ -13,29 +16,36 @@ class Rig:
     """Its cameras must take turns. Only views are pooled: liveness stays with each track."""
 
     def __init__(self, model: Model) -> None:
-        self._least_link = model.unchanged
+        self._model = model
         self._in_view: dict[str, Sequence[Visit]] = {}
 
     def show(self, camera: str, visits: Sequence[Visit]) -> None:
         self._in_view[camera] = [visit for visit in visits if visit.tries]
 
     def partners(self, camera: str, visit: Visit) -> list[Visit]:
-        """The same person in other cameras. Every two that are pooled must be surely one."""
+        """The same person in other cameras. Each must be very like the mean of those before."""
         if len(self._in_view) == 1 or not _may_pool(visit):
             return []
-        partners: list[Visit] = []
-        for other_camera, others in self._in_view.items():
-            if other_camera != camera and (other := _clearly_closest(visit, others)):
-                mutual = _clearly_closest(other, self._in_view[camera]) is visit
-                together = abs(other.seen_s - visit.seen_s) <= TOGETHER_S
-                same = all(self._is_same(other, each) for each in (visit, *partners))
-                if mutual and together and same and _may_pool(other):
-                    partners.append(other)
-        return partners
+        pool = [visit]
+        for other in sorted(self._counterparts(camera, visit), key=lambda v: -_link(visit, v)):
+            mean = unit(np.sum([each.signature for each in pool], axis=0))
+            named = {each.verdict.person.id for each in (*pool, other) if each.verdict.person}
+            if len(named) < 2 and other.signature @ mean >= self._model.pooled:
+                pool.append(other)
+        return pool[1:]
 
-    def _is_same(self, first: Visit, second: Visit) -> bool:
-        named = {visit.verdict.person.id for visit in (first, second) if visit.verdict.person}
-        return len(named) < 2 and _link(first, second) >= self._least_link
+    def _counterparts(self, camera: str, visit: Visit) -> Iterator[Visit]:
+        """In each other camera, the visit that is clearly closest to this one, and this to it."""
+        for other_camera, others in self._in_view.items():
+            if (
+                other_camera != camera
+                and (other := _clearly_closest(visit, others))
+                and _clearly_closest(other, self._in_view[camera]) is visit
+                and abs(other.seen_s - visit.seen_s) <= TOGETHER_S
+                and _link(visit, other) >= self._model.unchanged
+                and _may_pool(other)
+            ):
+                yield other
 
 
 def _may_pool(visit: Visit) -> bool:

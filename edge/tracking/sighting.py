@@ -15,11 +15,14 @@ class Sighting(NamedTuple):
     glance: Glance
     view: View
     fault: Reason | None
+    shaken: bool  # The camera was moving, which may have smeared the view with no fault to show.
 
     @classmethod
-    def of(cls, model: Model, picture: Picture, face: Face, glance: Glance | None) -> "Sighting":
+    def of(
+        cls, model: Model, picture: Picture, face: Face, glance: Glance | None, *, shaken: bool
+    ) -> "Sighting":
         glance = glance or Glance(picture, face)
-        return cls(face, glance, model.view(picture, face), glance.fault(TO_RECOGNISE))
+        return cls(face, glance, model.view(picture, face), glance.fault(TO_RECOGNISE), shaken)
 
     @property
     def whole(self) -> bool:

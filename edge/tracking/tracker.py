@@ -73,7 +73,7 @@ class Tracker:
         sketch = self._sketch = Sketch(picture)
         if earlier is None:
             self._search = Search(self._model.finder, picture, self._in_zone)
-        followed = self._follow_all(picture, snapshot, earlier and Change(earlier, sketch))
+        followed = self._follow_all(picture, snapshot, Change(earlier, sketch) if earlier else None)
         faces, state = [each.face for each in followed], self._state(followed)
         newcomers = self._search.newcomers(picture, sketch, captured_s, faces, state)
         seen = {each.visit: each.glance for each in followed if each.unchanged}
@@ -82,7 +82,8 @@ class Tracker:
             *((face, None) for face in newcomers),
         ]
         if unseen:
-            sightings = self._spread(lambda each: Sighting.of(self._model, picture, *each), unseen)
+            sight = partial(Sighting.of, self._model, picture, shaken=self._panning)
+            sightings = self._spread(lambda each: sight(*each), unseen)
             self._place(list(sightings), seen, snapshot)
         list(self._spread(lambda visit: visit.see(picture, seen[visit], captured_s), seen))
         self._in_view = sorted(seen, key=lambda visit: visit.id)

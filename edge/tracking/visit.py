@@ -13,7 +13,8 @@ from edge.gallery.records import Person
 from edge.liveness.passive import Evidence
 from edge.model import Model, View
 from edge.picture import Picture
-from edge.quality import PROMPTS, Glance
+from edge.planning.hints import Hint
+from edge.quality import TO_RECOGNISE, Glance
 from edge.results import Reason, Track
 from edge.subspaces.basis import subspace_of
 from edge.tracking.motion import Path
@@ -23,6 +24,7 @@ SAME_PICTURE = 0.97  # Thumbnails this alike hold no new view. Two people's reac
 LOOK_EVERY_S = 0.5  # One is taken this often anyway.
 # Once the verdict is settled, a face may drift this far while each frame is this like the last.
 DRIFTED_PICTURE, NEXT_PICTURE = 0.92, 0.96
+SMEARED_PICTURE = 0.88  # A jerk of the camera spoils a view, but leaves its thumbnail this alike.
 DOUBT_S = 0.5  # Usable views that do not fit for this long are someone else's.
 
 
@@ -38,15 +40,17 @@ class Visit:
         self.frames = self.tries = 0  # Tries are usable views.
         self.view: View | None = None  # The newest, unless it was too poor to use or in doubt.
         self.fault: Reason | None = None  # Of the newest look.
+        self.hint: Hint | None = None  # The planner's.
         self.doubted = self.hidden = False  # Hidden is missing from the latest frame.
         self._model, self._liveness = model, liveness
         self._verdict = Verdict(None, 0.0, Reason.NEED_MORE_VIEWS)
         self._set, self._vectors = model.method.new_input(), deque[np.ndarray](maxlen=WINDOW)
         self.basis = self._set.basis  # Last judged, so with the views that a rig pooled.
+        self.cameras = 1  # Whose views are in `basis`.
         self._unbroken = 0  # The latest views in the set that are surely of one person.
         self._total = np.zeros(model.method.constraints.shape[1], np.float32)  # Of signatures.
         self.signature = self._total.copy()  # The usable views' mean, at unit length.
-        self._latest: View | None = None  # That was taken in, usable or not.
+        self._latest: Sighting | None = None  # That was taken in, usable or not.
         self._looked: Glance | None = None
         self._seen: Glance | None = None
         self._looked_s, self._misfit_since_s = -math.inf, math.inf
@@ -67,7 +71,7 @@ class Visit:
         (person, score, reason, _), live = self.verdict, self.live
         if live is False:  # A photo of someone is not that person.
             person, reason = None, Reason.SPOOF
-        name, prompt = person.name if person else None, PROMPTS.get(reason)
+        name, prompt = person.name if person else None, self.hint.prompt if self.hint else None
         box = self.face.box
         return Track(self.id, name, score, reason.value, box, self.frames, prompt, camera, live)
 
@@ -82,6 +86,8 @@ class Visit:
         """Whether a face is plainly the one last looked at, and another view would add nothing."""
         fresh = snapshot is self._looked_with and captured_s - self._looked_s < LOOK_EVERY_S
         if not (fresh and self._looked and self._seen):
+            return False
+        if self.fault and glance.fault(TO_RECOGNISE) is None:  # As when the light comes on.
             return False
         if (likeness := glance.likeness(self._looked)) >= SAME_PICTURE:
             return True
@@ -104,7 +110,7 @@ class Visit:
         whole = float(view.signature @ self.signature)
         if self.hidden and self.tries:
             return whole
-        return max(whole, float(view.signature @ self._latest.signature))
+        return max(whole, float(view.signature @ self._latest.view.signature))
 
     def admits(self, view: View, snapshot: Snapshot) -> bool:
         """Whether the view is this person's. A name passes only to a view that bears it out."""
@@ -118,15 +124,21 @@ class Visit:
 
     def tolerates(self, sighting: Sighting, captured_s: float) -> bool:
         """Whether a face in this visit's place, which it does not admit, may yet be its own."""
-        if sighting.fault:
+        if sighting.fault or (sighting.shaken and not self.hidden):
             return True
-        similar = not sighting.whole or self.link(sighting.view) >= self._model.alike
+        similar = (
+            not sighting.whole
+            or self.link(sighting.view) >= self._model.alike
+            or bool(
+                self._latest and sighting.glance.likeness(self._latest.glance) >= SMEARED_PICTURE
+            )
+        )
         return similar and captured_s - self._misfit_since_s < DOUBT_S
 
     def doubt(self, sighting: Sighting, snapshot: Snapshot, captured_s: float) -> None:
         self._look(sighting, snapshot, captured_s)
         self.doubted, self.view = True, None
-        if not sighting.fault:
+        if not (sighting.fault or sighting.shaken):
             self._misfit_since_s = min(self._misfit_since_s, captured_s)
 
     def add(self, sighting: Sighting, snapshot: Snapshot, captured_s: float) -> None:
@@ -135,7 +147,7 @@ class Visit:
         if self.link(view) < self._model.unchanged:
             self._unbroken = 0
         self._look(sighting, snapshot, captured_s)
-        self.doubted, self._misfit_since_s, self._latest = False, math.inf, view
+        self.doubted, self._misfit_since_s, self._latest = False, math.inf, sighting
         self.view = None if sighting.fault else view
         if sighting.fault:
             held = self.holder(snapshot)
@@ -159,6 +171,7 @@ class Visit:
         if self.view is None or state == self._judged:
             return
         self._judged, self.basis = state, self._pool(pooled) if partners else self._set.basis
+        self.cameras = len(pooled)
         verdict = snapshot.judge(self.basis, sum(visit.tries for visit in pooled))
         held = self.holder(snapshot)
         if held and verdict.person not in (None, held):
