@@ -93,6 +93,7 @@ void addHex(const uint8_t *bytes, uint8_t count) {
 // A field such as a name. One that does not fit is left out whole, and the result is false.
 bool addText(const char *text) {
   uint16_t end = outgoingLength;
+  if (end + 1u >= sizeof outgoing) return false;
   outgoing[end++] = ',';
   for (uint8_t c; (c = *text); text++) {
     bool escaped = c < ' ' || c == 0x7F || strchr_P(PSTR("$%*,"), c);

@@ -90,6 +90,11 @@ def test_fc04_the_sketch_takes_the_longest_line_and_leaves_out_what_it_cannot_se
     assert native(encode(Message("ECHO", 1, (longest, "ok"))), "echo") == [("ECHO", 1, ("ok",))]
 
 
+def test_empty_fields_cannot_overrun_the_sketchs_outgoing_line(native):
+    (echo,) = native(encode(Message("ECHO", 1, ("",) * 300)), "echo")
+    assert set(echo.fields) == {""}
+
+
 def test_fc19_no_line_hurts_the_sketch_or_drives_a_servo_past_its_reach(native):
     starts = [b"", b"A,1,", b"POS,1,1,1,1,30,", b"POS,1,1,1,1,", b"x" * 370]
     data = b"".join(junk_lines(100 * EXAMPLES, starts)) + random.Random(1).randbytes(20_000)
