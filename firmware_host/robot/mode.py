@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from edge.errors import LinkError
 from edge.results import Track
 from firmware_host.recording.tape import Tape
 from firmware_host.recording.video import marks_of
@@ -12,13 +11,13 @@ from firmware_host.robot.link import RobotLink
 from firmware_host.robot.news import News
 from firmware_host.robot.robot import COMMANDS, Robot
 from firmware_host.robot.wire import Wire
-from firmware_host.service.mode import Mode
+from firmware_host.service.watching import TellingMode
 from firmware_host.sources.camera_feed import CameraFeed
 from firmware_host.sources.frame import Frame
 from firmware_host.throttle import Throttle, cpu_s
 
 
-class RobotMode(Mode):
+class RobotMode(TellingMode):
     parallel = False
     _link: RobotLink | None = None
     _throttle: Throttle | None = None
@@ -59,16 +58,8 @@ class RobotMode(Mode):
     def rest_s(self, now_s: float) -> float:
         return self._throttle.rest_s(now_s) if self._throttle else 0.0
 
-    def links(self) -> dict[str, bool]:
-        return {"serial": self._link.connected} if self._link else {}
-
-    def test_output(self) -> str:
-        if self._link is None:
-            return super().test_output()
-        if not self._link.connected:
-            raise LinkError("the serial port is down; check its cable")
+    def _ask_for_sync(self) -> None:
         self._wants_sync = True
-        return "A SYNC line goes to the controller, and then a line for each face in view."
 
     def _sync(self) -> None:
         """Between steps, since a state told in the middle of one would repeat its events."""
