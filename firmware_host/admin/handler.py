@@ -252,7 +252,7 @@ class Handler(RequestHandler):
                 raise RefusedError(HTTPStatus.CONFLICT, "an enrolment or a backup is under way")
             site.is_busy, task = True, asyncio.current_task()
             assert task is not None
-            task.add_done_callback(lambda _: setattr(site, "is_busy", False))
+            task.add_done_callback(lambda _: site.end_heavy_work())
             self._connection.set_max_body_size(self.most_body_bytes)
             self._connection.set_body_timeout(limits.TRANSFER_WAIT_S)
 

@@ -14,6 +14,7 @@ from tornado.web import Application
 
 from edge import limits
 from firmware_host.admin.allowance import Allowance
+from firmware_host.admin.restraint import restrain
 from firmware_host.admin.site import Site
 from firmware_host.admin.views import access, backup, box, enrol, live, log, people, visits
 
@@ -100,4 +101,5 @@ def serve(
 
     # It would quote strangers' bad requests, and note each refusal of our certificate.
     logging.getLogger("tornado.general").setLevel(logging.CRITICAL)
+    restrain()
     asyncio.run(run())

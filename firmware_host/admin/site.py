@@ -12,6 +12,7 @@ from firmware_host.admin.allowance import Allowance
 from firmware_host.admin.sessions import Sessions
 from firmware_host.admin.settings import AdminSettings
 from firmware_host.audit.gallery import AuditedGallery, made_via
+from firmware_host.memory import release_freed_memory
 from firmware_host.visits.store import VisitStore
 
 if TYPE_CHECKING:
@@ -43,6 +44,10 @@ class Site:
         for pool in self.hasher, self.workers:
             pool.shutdown(wait=False, cancel_futures=True)
         self.drop_backup()
+
+    def end_heavy_work(self) -> None:
+        self.is_busy = False
+        release_freed_memory()
 
     def drop_backup(self) -> None:
         if self.backup:

@@ -55,7 +55,9 @@ class VisitStore:
                     self._prune(db)  # A longer time brings back none that had expired.
                     db.execute("UPDATE keeping SET days = ?", (days,))
                     self._prune(db)
-        self._gallery.note(Act.VISITS, f"kept for {days} d" if days else "not kept")
+        self._gallery.note(
+            Act.VISITS, "kept" if days else "not kept", f"days: {days}" if days else ""
+        )
 
     def add(self, removals: int, track: Track, views: Sequence[bytes]) -> None:
         """Nothing is added if they are off, or if someone was removed since the visit began."""

@@ -16,7 +16,7 @@ from firmware_host.admin.server import ROUTES
 from firmware_host.admin.sessions import Sessions
 from firmware_host.admin.settings import AdminSettings
 from firmware_host.audit.gallery import AuditedGallery
-from tests.admin.tools import PASSWORD, Box, Client, eventually
+from tests.admin.tools import PASSWORD, Box, Client
 from tests.people import ADA
 from tests.small_site import FakeMachine, run
 
@@ -239,10 +239,8 @@ def test_a_busy_port_is_a_fault_that_a_reload_mends(tmp_path, stage):
     with socket.create_server(("127.0.0.1", box.port)) as taken, box.running():
         assert "Address already in use" in box.service.health().faults[0]
         taken.close()
-        box.runner.reload()
-        eventually(lambda: box.service.health().ok)
-        eventually(lambda: socket.socket().connect_ex(("127.0.0.1", box.port)) == 0)
-        assert box.owner().get("/box").ok
+        box.reload(box.config.read_text())
+        assert box.service.health().ok and box.owner().get("/box").ok
 
 
 @pytest.mark.parametrize(

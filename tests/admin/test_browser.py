@@ -1,4 +1,4 @@
-"""An owner's first day, in headless Chromium, against `facespan run` keeping a simulated door.
+"""An owner's first day, in headless Chromium, against `facespan run` with a mock relay.
 
 With FACESPAN_SCREENSHOTS=DIR, each page is saved there at a phone's and a desktop's width.
 """
@@ -15,12 +15,12 @@ from selenium.common.exceptions import WebDriverException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
-from tests.admin.tools import PASSWORD, Box, Stage, eventually
+from tests.admin.tools import PASSWORD, Box, Stage
 from tests.command import command
 from tests.people import ADA, BEN, CY, take
+from tests.service.tools import wait_for
 from tests.small_site import logged, run
 from tests.system import require
-from tests.uno import Pin
 
 PHONE, DESKTOP = (360, 740), (1280, 800)
 MARKUP = "Ben <img src=x> & O'Neil"
@@ -62,7 +62,7 @@ class Browser:
                 return False
 
         try:
-            eventually(is_shown, 90)
+            wait_for(is_shown, 90)
         except AssertionError:
             pytest.fail(f"{words!r} is not in {self.find('body').text!r}")
 
@@ -90,15 +90,16 @@ def browser(tmp_path):
     ):
         options.add_argument(switch)
     options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
         yield Browser(driver)
 
 
-def test_an_owners_first_day(tmp_path, uno, browser):
+def test_an_owners_first_day(tmp_path, browser, monkeypatch):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "mock")
     stage = Stage(tmp_path / "stage", frames=4000)
-    top = f'mode = "door"\n[serial]\nport = "{uno.path}"'
-    box = Box(uno.home, stage, top=top, admin='listen = "0.0.0.0"')
+    top = 'mode = "door"\n[gpio]\nrelay = 17'
+    box = Box(tmp_path / "home", stage, top=top, admin='listen = "0.0.0.0"')
     stage.show(ADA)
     token, journal = box.token(), tmp_path / "journal"
     with (
@@ -108,12 +109,12 @@ def test_an_owners_first_day(tmp_path, uno, browser):
         ) as service,
     ):
         try:
-            eventually(lambda: "ready" in journal.read_text(), 300)
+            wait_for(lambda: "ready" in journal.read_text(), 300)
             browser.driver.get(f"https://127.0.0.1:{box.port}/setup#{token}")
             set_up(browser)
             enrol_and_admit(browser, box, tmp_path)
             review_a_visit(browser, stage)
-            unlock_for_a_test(browser, uno)
+            unlock_for_a_test(browser, journal)
             back_up_and_leave(browser, tmp_path)
         finally:
             service.terminate()
@@ -151,7 +152,6 @@ def enrol_and_admit(browser, box, folder):
     browser.wait_for("pixels wide")
     browser.fill("/enrol", name="Ada")
     browser.press("Start")
-    browser.wait_for("camera")
     browser.check("enrol")
     browser.wait_for("Ada is enrolled")
     browser.press("Set hours")
@@ -193,26 +193,28 @@ def review_a_visit(browser, stage):
     browser.wait_for("Nobody is in view")
     browser.press("Visits")
     browser.wait_for("Keep visits")
-    eventually(lambda: browser.driver.refresh() or "Not named" in browser.find("main").text)
+    wait_for(lambda: browser.driver.refresh() or "Not named" in browser.find("main").text)
     browser.check("visits")
     browser.find(".faces a").click()
     browser.wait_for("Enrol from this visit")
     browser.check("visit")
 
 
-def unlock_for_a_test(browser, uno):
+def unlock_for_a_test(browser, journal):
     browser.press("Box")
     browser.wait_for("All is well")
     browser.press("Test the output…")
     browser.wait_for("This really unlocks the door")
     browser.press("Unlock the door now")  # with the box not ticked
     browser.check("test")
-    assert uno.rises(Pin.STRIKE) == []
+    assert "unlocked" not in journal.read_text()
     browser.find("[name=sure]").click()
     browser.press("Unlock the door now")
+    browser.wait_for("The door was unlocked once")
+    browser.press("Log")
     browser.wait_for("output tested")
     browser.check("log")
-    assert len(eventually(lambda: uno.rises(Pin.STRIKE))) == 1
+    assert journal.read_text().count("unlocked") == 1
 
 
 def back_up_and_leave(browser, folder):
@@ -224,7 +226,7 @@ def back_up_and_leave(browser, folder):
     browser.press("Make the backup")
     browser.wait_for("ready to download")
     browser.find("[href='/backup']").click()
-    (file,) = eventually(lambda: list(folder.glob("facespan-*.backup")))
+    (file,) = wait_for(lambda: list(folder.glob("facespan-*.backup")))
     assert run(folder / "new box", "restore", file, typed="four words at random").status == 0
     assert [p["name"] for p in run(folder / "new box", "people", "--json").records] == [
         "Ada",

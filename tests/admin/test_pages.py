@@ -30,8 +30,9 @@ from firmware_host.audit.store import Store
 from firmware_host.clock import WallClock
 from firmware_host.rights_changes import read_fields
 from firmware_host.sources.photos import decode_photo
-from tests.admin.tools import PASSWORD, Box, eventually
+from tests.admin.tools import PASSWORD, Box
 from tests.people import ADA, BEN, frame, take
+from tests.service.tools import wait_for
 from tests.small_site import FakeMachine, logged, run
 from tests.uno import Pin
 
@@ -58,9 +59,9 @@ def test_enrolling_at_the_camera_names_them_live_and_gives_no_rights(box, owner,
     monkeypatch.setattr(enrol_views, "STEPS", [("Look", 1.5)])
     assert "No face was found" in owner.post("/enrol", name="Ada", camera="front").error
     box.stage.show(ADA)
-    eventually(lambda: owner.get("/frame", camera="front").json["faces"])
+    wait_for(lambda: owner.get("/frame", camera="front").json["faces"])
     assert owner.post("/enrol", name="Ada", camera="front").ok and "No entry" in owner.page.text
-    eventually(lambda: '"name": "Ada"' in owner.get("/frame", camera="front").text)
+    wait_for(lambda: '"name": "Ada"' in owner.get("/frame", camera="front").text)
     view = owner.get("/frame", camera="front").json
     assert decode_photo(base64.b64decode(view["picture"])).shape == (240, 320, 3)
     x, _, width, _ = view["faces"][0]["box"]
@@ -73,9 +74,9 @@ def test_closing_the_page_cancels_an_enrolment_which_held_up_no_other(box, owner
     box.stage.show(ADA)
     with closing(owner.connect()) as posing:
         posing.request("POST", "/enrol", b"name=Ada&camera=front", owner.headers())
-        eventually(lambda: owner.upload("Ben", {}).status == 409)
+        wait_for(lambda: owner.upload("Ben", {}).status == 409)
         assert owner.get("/people").ok
-    eventually(lambda: owner.upload("Ben", {}).status == 400)
+    wait_for(lambda: owner.upload("Ben", {}).status == 400)
     assert names(box) == []
 
 
@@ -251,7 +252,7 @@ def test_the_output_is_tested_once_and_only_when_confirmed(uno, stage, monkeypat
     top = f'mode = "door"\n[serial]\nport = "{uno.path}"'
     with Box(uno.home, stage, top=top).running() as box:
         owner = box.owner()
-        eventually(lambda: box.service.health().ok)
+        wait_for(lambda: box.service.health().ok)
         assert not owner.post("/test", sure="on").ok
         assert "really unlocks" in owner.get("/test").text and not owner.post("/test").ok
         with monkeypatch.context() as patch:
@@ -262,8 +263,9 @@ def test_the_output_is_tested_once_and_only_when_confirmed(uno, stage, monkeypat
         assert uno.rises(Pin.STRIKE) == []
         box.service.gallery.release_grants()
         assert owner.get("/test").ok and owner.post("/test", sure="on").ok
+        assert "the serial link confirmed it" in owner.page.text
         assert not owner.post("/test", sure="on").ok
-        assert len(eventually(lambda: uno.rises(Pin.STRIKE))) == 1
+        assert len(wait_for(lambda: uno.rises(Pin.STRIKE))) == 1
     tests = [(r.reason, r.via) for r in logged(box.home) if r.kind == "tested"]
     assert tests == [(reason, "admin_page") for reason in ("", "not done", "")]
 

@@ -11,8 +11,8 @@ from edge.errors import VisitError
 from edge.results import Track
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.visits.store import VisitStore
-from tests.admin.tools import eventually
 from tests.people import ADA
+from tests.service.tools import wait_for
 from tests.small_site import FakeMachine, enrol, run
 
 TRACK = Track(1, None, 0.1, "unknown", (0, 0, 9, 9), 3, camera="front porch")
@@ -42,18 +42,18 @@ def sealed_in(home):
 def test_a_visit_is_kept_once_turned_on_and_can_be_enrolled(box, owner):
     def visit():
         box.stage.show(ADA)
-        eventually(lambda: any(track.frames > 6 for track in box.service.view("front").tracks))
+        wait_for(lambda: any(track.frames > 6 for track in box.service.view("front").tracks))
         box.stage.show()
-        eventually(lambda: not box.service.view("front").tracks)
+        wait_for(lambda: not box.service.view("front").tracks)
 
     visit()
     assert not (box.home / "visits.db").exists() and owner.post("/visits", days=3).ok
     visit()
-    path = eventually(lambda: re.search(r'href="(/visits/\w+)"', owner.get("/visits").text))[1]
+    path = wait_for(lambda: re.search(r'href="(/visits/\w+)"', owner.get("/visits").text))[1]
     assert owner.get(f"{path}/0").body.startswith(b"\xff\xd8") and not owner.get(f"{path}/9").ok
     assert owner.post(path, name="Ada").ok
     box.stage.show(ADA)
-    eventually(lambda: [track.name for track in box.service.view("front").tracks] == ["Ada"])
+    wait_for(lambda: [track.name for track in box.service.view("front").tracks] == ["Ada"])
     assert owner.post(f"{path}/erase").ok and not owner.get(f"{path}/0").ok
     assert owner.post("/visits", days=0).ok and not (box.home / "visits.db").exists()
 
@@ -61,9 +61,8 @@ def test_a_visit_is_kept_once_turned_on_and_can_be_enrolled(box, owner):
 def test_they_are_erased_when_the_page_is_turned_off(box):
     (store := VisitStore(box.service.gallery)).keep_for(1)
     store.add(0, TRACK, [VIEW])
-    box.config.write_text(box.config.read_text().partition("[admin]")[0])
-    box.runner.reload()
-    eventually(lambda: not store.recent())
+    box.reload(box.config.read_text().partition("[admin]")[0])
+    assert store.recent() == []
 
 
 def test_nothing_is_stored_in_the_clear(tmp_path, store):

@@ -4,9 +4,6 @@ import html
 import http.client
 import json
 import re
-import socket
-import threading
-import time
 from contextlib import closing, contextmanager
 from http.cookies import SimpleCookie
 from typing import NamedTuple
@@ -15,10 +12,8 @@ from urllib.parse import urlencode
 import cv2
 
 from edge.synthetic.scene import Figure
-from facespan import Recognizer
-from firmware_host.service.config import read_settings
-from firmware_host.service.runner import Runner
 from tests.people import frame, take
+from tests.service.tools import free_port, running, wait_for
 from tests.small_site import run
 
 PASSWORD = "correct horse battery"
@@ -53,8 +48,7 @@ class Box:
     """`top` and `admin` are more lines for the configuration's start, and for its [admin]."""
 
     def __init__(self, home, stage, *, top="", admin="", fps=5):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.home, self.stage, self.config = home, stage, home.parent / "facespan.toml"
         self.config.write_text(
             f'{top}\n[cameras.front]\nsource = "{stage.source}"\nfps = {fps}\n'
@@ -63,24 +57,10 @@ class Box:
 
     @contextmanager
     def running(self):
-        def recognizer(settings):
-            box = Recognizer(self.home, liveness=settings.checks_liveness)
-            box.warm_up()
-            return box
-
-        def settings():
-            return read_settings(self.config)
-
-        with Runner(self.home, settings(), recognizer, settings) as self.runner:
-            self.service, watching = self.runner.service, threading.Event()
-            thread = threading.Thread(target=self.runner.run, args=[watching.set])
-            thread.start()
-            try:
-                assert watching.wait(120)
-                yield self
-            finally:
-                self.runner.stop()
-                thread.join()
+        with running(self.home, self.config.read_text()) as box:
+            self.service, self.reload = box.service, box.reload
+            wait_for(lambda: self.service.view("front"))
+            yield self
 
     def enrol(self, name, seed):
         assert self.service.recognizer.enroll(name, take(seed)).enrolled
@@ -173,11 +153,3 @@ class Client:
         for at, (label, data) in enumerate(photos.items()):
             fields |= {f"file{at}": label, f"size{at}": len(data)}
         return self.post("/enrol/photos", attached=b"".join(photos.values()), **fields)
-
-
-def eventually(look, seconds=60):
-    end_s = time.monotonic() + seconds
-    while not (seen := look()):
-        assert time.monotonic() < end_s, "it did not happen"
-        time.sleep(0.1)
-    return seen

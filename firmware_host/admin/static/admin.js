@@ -45,7 +45,8 @@ function guide(form) {
   const started = performance.now();
   bar.max = steps.reduce((sum, [, seconds]) => sum + seconds, 0);
   banner.hidden = false;
-  one("figure", form).scrollIntoView({ block: "nearest" });
+  one("strong", banner).textContent = steps[0][0];
+  banner.scrollIntoView();
   const timer = setInterval(() => {
     let leftS = (bar.value = (performance.now() - started) / 1000);
     const [prompt] = steps.find(([, seconds]) => (leftS -= seconds) < 0) ?? ["Choosing the best views…"];

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 from edge import limits
-from edge.errors import AdminError
+from edge.errors import AdminError, GalleryError
 from edge.gallery.changes import Act
 from firmware_host.admin.handler import Handler, RefusedError
 
@@ -71,7 +71,10 @@ class Login(Secrets):
 
     async def submit(self) -> str:
         self.log_in(await self.check_password())
-        self.gallery.note(Act.LOGIN, detail=f"at {self.address}")
+        try:
+            self.gallery.note(Act.LOGIN, detail=f"at {self.address}")
+        except GalleryError as error:  # A full card is when the owner most needs to look.
+            _log.warning("a login from %s is not in the audit log: %s", self.address, error)
         return "/"
 
 

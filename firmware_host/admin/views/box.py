@@ -1,14 +1,18 @@
 """The box itself: its health, its clock and its output."""
 
 import os
+import queue
 import time
 from datetime import timedelta
 
 from edge import limits
-from edge.errors import AdminError, FacespanError
+from edge.door.messages import Happening, LinkEvent
+from edge.errors import AdminError, FacespanError, LinkError
 from edge.gallery.changes import Act
 from firmware_host.admin.handler import Handler
 from firmware_host.audit.wording import DOUBTS
+
+_OUTCOMES = Happening.UNLOCKED, Happening.GRANT_DROPPED
 
 
 class Box(Handler):
@@ -33,7 +37,7 @@ class Time(Handler):
         clock = self.gallery.clock
         before_s, had_battery = clock.read().time_s, clock.has_battery
         clock.set_to(self.number(self.field("now_ms"), "the time") / 1000)
-        moved = f"moved by {clock.read().time_s - before_s:+.0f} s"
+        moved = f"moved by {round(clock.read().time_s - before_s)} s"
         self.gallery.note(Act.CLOCK, "set", moved)
         notices = [f"The time is set: it {moved}."]
         if had_battery and not clock.has_battery:
@@ -63,9 +67,29 @@ class TestOutput(Handler):
             raise AdminError("the warning has been open too long, or was used; reload the page")
         # First, so that nothing opens without a record.
         self.gallery.note(Act.TESTED, detail=f"at {self.address}")
-        try:
-            self.tell(self.service.test_output())
-        except FacespanError as error:
-            self.gallery.note(Act.TESTED, "not done", str(error))
-            raise
-        return "/log"
+        reports = queue.SimpleQueue[LinkEvent]()
+
+        def hear(news: object) -> None:
+            if isinstance(news, LinkEvent) and news.happening in _OUTCOMES and not news.grant:
+                reports.put(news)  # A person's outcome would carry their grant.
+
+        with self.service.news.subscribe(hear):
+            try:
+                words = self.service.test_output()
+            except FacespanError as error:
+                self.gallery.note(Act.TESTED, "not done", str(error))
+                raise
+            if self.service.settings.mode == "door":
+                words = await self.work(lambda: _outcome(reports))
+        self.tell(words)
+        return "/box"
+
+
+def _outcome(reports: queue.SimpleQueue[LinkEvent]) -> str:
+    try:
+        report = reports.get(timeout=limits.MAX_GRANT_LIFE_S)
+    except queue.Empty:
+        raise LinkError("the link has not said whether the door unlocked; see the log") from None
+    if report.happening != Happening.UNLOCKED:
+        raise LinkError(f"the {report.link} link did not confirm an unlock ({report.detail})")
+    return f"The door was unlocked once: the {report.link} link confirmed it."

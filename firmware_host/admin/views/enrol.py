@@ -9,6 +9,7 @@ from edge.errors import AdminError
 from edge.gallery.names import clean_name, printable
 from edge.results import Reason
 from firmware_host.admin.handler import Handler, RefusedError, sentence
+from firmware_host.previews import shrunk
 from firmware_host.sources.frame import Pixels
 from firmware_host.sources.photos import decode_photo
 
@@ -19,6 +20,7 @@ STEPS = (
     ("Now slowly a little to the right", 3.0),
     ("Look at the camera again", 1.0),
 )
+_MOST_SIDE = 1280  # A face of a thirtieth of that is still large enough.
 _FRAME_GAP_S = 0.12  # Closer frames add no view, and would take time from the door.
 
 
@@ -92,5 +94,7 @@ class FromPhotos(Enrolling):
         start = 0
         for label, size in zip(labels, sizes, strict=True):
             data = bytes(self.attached[start : start + size])
-            yield decode_photo(data, label, most_pixels=limits.MAX_UPLOAD_PIXELS)
+            yield shrunk(
+                decode_photo(data, label, most_pixels=limits.MAX_UPLOAD_PIXELS), _MOST_SIDE
+            )
             start += size
