@@ -122,7 +122,8 @@ build_release() {
 }
 
 accepts() {
-    "$release/bin/facespan" --home "$scratch/home" doctor --only settings --config "$1" >&2
+    verdict=$("$release/bin/facespan" --home "$scratch/home" doctor --only settings --config "$1") ||
+        { say "$verdict" && return 1; }
 }
 
 # As root, so in a scratch home: the real one is untouched until the release takes over.
@@ -183,6 +184,7 @@ prepare_user() {
 open_to_lan() {
     cp "$config" "$scratch/before.toml"
     awk -v line='listen = "0.0.0.0"' '
+        FNR == 1 { admin = 0 }
         /^[ \t]*\[/ { admin = /^[ \t]*\[[ \t]*admin[ \t]*\]/ }
         { listen = admin && /^[ \t]*listen[ \t]*=/ }
         NR == FNR { if (listen && !/=[ \t]*.(127\.|::1.|localhost)/) done = chosen = 1; next }
@@ -217,8 +219,10 @@ comes_up() {
 settle() {
     trap '' HUP INT TERM PIPE
     set +e
+    if [ -e "$scratch/before.toml" ] && [ "$stage" != up ]; then
+        cat "$scratch/before.toml" >"$config"
+    fi
     if [ -n "$previous" ] && [ "$stage" != up ]; then
-        if [ -e "$scratch/before.toml" ]; then cat "$scratch/before.toml" >"$config"; fi
         if [ "$stage" = switching ]; then
             switch_to "$previous"
             if [ -n "$start" ] && ! systemctl restart facespan; then

@@ -98,8 +98,8 @@ class MqttLink:
             return
         if fault and fault != self._fault:
             _log.warning("%s", fault)
-        elif not fault and not self.up:
-            _log.info("MQTT: publishing under %s at %s", self._topics.base, self._settings.label)
+        elif self._fault and not fault:
+            _log.warning("MQTT broker %s is back", self._settings.label)
         self._fault = fault
         if self.up != (not fault):
             self.up = not fault

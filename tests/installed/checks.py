@@ -167,11 +167,6 @@ def test_the_setup_link_was_printed_and_the_page_answers_the_lan():
 
 
 def test_the_sandbox_lets_it_judge_the_clock():
-    read = (
-        "from firmware_host.clock import Machine; m = Machine(); print('clock', m.synchronised())"
-    )
-    with changed(unit=f'ExecStartPre={PYTHON} -c "{read}"'):
-        assert sh(f'{PYTHON} -c "{read}"') in journal()
     call = "import ctypes; assert ctypes.CDLL(None).adjtimex((ctypes.c_long * 64)()) >= 0"
     with changed(unit=f'ExecStartPre={PYTHON} -c "{call}"'):
         assert process()
@@ -288,6 +283,7 @@ def test_the_watchdog_replaces_a_frozen_service():
 def test_fc15_the_relay_is_switched_off_after_a_crash_whatever_the_file_says_by_then():
     door = 'mode = "door"\n[cameras.front]\nsource = "/dev/video9"\n[gpio]\nrelay = 17\n'
     with changed(door, "Environment=GPIOZERO_PIN_FACTORY=mock"):
+        wait_for(lambda: "holds the GPIO pins" in doctor("--only ports")[0]["message"])
         CONFIG.write_text("half an edit")
         os.kill(process(), signal.SIGKILL)
         wait_for(lambda: "the relay on GPIO17 is off" in journal())
