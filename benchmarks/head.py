@@ -40,11 +40,11 @@ def pose_readings(people: Sequence[Path], poses: Sequence[Pose]) -> np.ndarray:
 
 
 def learn(box: facespan.Recognizer, frames: Sequence[np.ndarray]) -> str:
-    """Give a name to the last primary target, once it has gone. Returns the reason."""
+    """Give a name to the last face seen, once it has gone. Returns the reason."""
     box.end_tracks()
     head = box.head(in_background=False)
-    primaries = [head.see(frame, n / FPS).primary for n, frame in enumerate(frames)]
-    head.enroll([target.id for target in primaries if target][-1], "learnt")
+    reports = [head.see(frame, n / FPS) for n, frame in enumerate(frames)]
+    head.enroll([target.id for report in reports for target in report.targets][-1], "learnt")
     return head.events(30)[-1].enrolment.reason
 
 

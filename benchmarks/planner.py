@@ -3,6 +3,7 @@
 python -m benchmarks.planner DATA [--design] [--galleries N]
 
 The planner was designed on the first four people. By default only the other four are reported.
+It exits with 1 if the planner misses its targets.
 """
 
 import argparse
@@ -158,6 +159,14 @@ def main() -> None:
     for word, each in trials.items():
         shared_steps = np.mean([trial.steps for trial in itertools.compress(each, named)])
         print(line(word, *(round(cell, 2) for cell in (*Outcome.of(each), shared_steps))))
+    ours, frontal, walk = map(Outcome.of, trials.values())
+    if not (
+        ours.mean_steps <= walk.mean_steps / 2
+        and ours.mean_steps < frontal.mean_steps
+        and ours.never_named <= min(frontal.never_named, walk.never_named)
+        and ours.wrong_names <= min(frontal.wrong_names, walk.wrong_names)
+    ):
+        raise SystemExit("the planner missed its targets")
 
 
 if __name__ == "__main__":

@@ -145,7 +145,7 @@ class Head:
         return events
 
     def _store(self, take: Take) -> Enrolment:
-        subject = partial(take.album.subject, self._model)
+        subject = partial(take.subject, self._model)
         try:
             return enrol(
                 self._model, self._gallery, self._snapshot, take.name, subject, spare_rights=True

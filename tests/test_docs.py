@@ -15,6 +15,16 @@ def test_the_api_example_runs(tmp_path, capsys):
     assert capsys.readouterr().out.count("1 Ada match") == 6
 
 
+def test_the_head_example_runs(tmp_path, capsys):
+    page = (ROOT / "docs/api.md").read_text().partition("## Head")[2]
+    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    stream = zip(visit(ADA, 50), [number / 10 for number in range(50)], strict=True)
+    exec(
+        example.replace("head()", "head(in_background=False)"), {"home": tmp_path, "stream": stream}
+    )
+    assert capsys.readouterr().out.count("hello Ada") == 1
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

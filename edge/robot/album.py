@@ -33,7 +33,7 @@ class Album:
         self._offered: View | None = None
         self._newest: View | None = None  # Of those good enough to keep.
         self._fault: Reason | None = None
-        self._is_spoof = False
+        self.doubted = self._is_spoof = False  # When last seen.
         self._plan = Plan()
 
     def __len__(self) -> int:
@@ -41,7 +41,7 @@ class Album:
 
     def see(self, picture: Picture, visit: Visit) -> None:
         view, face = visit.view, visit.face
-        self.seen_s, self._is_spoof = visit.seen_s, visit.live is False
+        self.seen_s, self.doubted, self._is_spoof = visit.seen_s, visit.doubted, visit.live is False
         if view is not None and view is self._offered:
             return
         self._offered, self._fault = view, Glance(picture, face).fault(TO_ENROL)
@@ -79,8 +79,12 @@ class Album:
         sightings = [replace(each, view=view_of(model, each.crop)) for each in self._sightings]
         subject = subject_of(sightings, model, one_sitting=True)
         if all(self._newest.signature @ each.view.signature < model.same for each in subject):
-            raise RefusalError(Reason.DIFFERENT_PERSON, "the track may have changed person")
+            raise changed_person()
         return subject
+
+
+def changed_person() -> RefusalError:
+    return RefusalError(Reason.DIFFERENT_PERSON, "the track may have changed person")
 
 
 def _with_room(sightings: tuple[Sighting, ...]) -> tuple[Sighting, ...]:

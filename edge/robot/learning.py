@@ -5,19 +5,27 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edge import limits
-from edge.enrolling.subject import RefusalError
+from edge.enrolling.subject import RefusalError, Sighting
+from edge.model import Model
 from edge.results import Reason
-from edge.robot.album import WANTED_VIEWS, Album
+from edge.robot.album import WANTED_VIEWS, Album, changed_person
 from edge.robot.reports import Enrolling, Event
 from edge.tracking.tracker import Scene
 
 GATHERING_S = 4.0  # Then what there is has to do.
+IN_VIEW_S = 0.5
 
 
 class Take(NamedTuple):
     track_id: int
     name: str
     album: Album
+    in_doubt: bool
+
+    def subject(self, model: Model) -> list[Sighting]:
+        if self.in_doubt:
+            raise changed_person()
+        return self.album.subject(model)
 
 
 @dataclass
@@ -26,6 +34,7 @@ class _Request:
     album: Album
     since_s: float | None = None
     told_views: int | None = None
+    in_doubt: bool = False  # The face in view when the name came may not be the album's.
 
 
 class Learning:
@@ -74,11 +83,14 @@ class Learning:
             views = min(len(request.album), WANTED_VIEWS)
             if request.since_s is None:
                 request.since_s = now_s
+                request.in_doubt = now_s - request.album.seen_s < IN_VIEW_S
+            request.in_doubt &= request.album.doubted
             if views != request.told_views:
                 request.told_views = views
                 events.append(Enrolling(track_id, now_s, request.name, views, WANTED_VIEWS))
             has_left = now_s - request.album.seen_s >= limits.TRACK_MEMORY_S
-            if views == WANTED_VIEWS or has_left or abs(now_s - request.since_s) >= GATHERING_S:
+            is_ready = views == WANTED_VIEWS and not request.in_doubt
+            if is_ready or has_left or abs(now_s - request.since_s) >= GATHERING_S:
                 takes.append(self._end(track_id))
         return events, takes
 
@@ -87,4 +99,4 @@ class Learning:
 
     def _end(self, track_id: int) -> Take:
         request = self._requests.pop(track_id)
-        return Take(track_id, request.name, copy.copy(request.album))
+        return Take(track_id, request.name, copy.copy(request.album), request.in_doubt)

@@ -117,6 +117,17 @@ def test_fc26_two_people_are_not_mixed_even_if_the_tracker_joins_them(
     assert (name_of(box, later[0]) == "Later") == enrolment.enrolled
 
 
+@pytest.mark.parametrize("returns", [False, True])
+def test_a_name_given_to_a_face_in_doubt_waits_for_the_doubt_to_lift(head, monkeypatch, returns):
+    events_in(head, turning(ADA))
+    with monkeypatch.context() as doubting:
+        doubting.setattr(Visit, "doubted", property(lambda _: True, lambda *_: None), False)
+        head.enroll(head.see(turning(ADA)[-1], 1.1).primary.id, "Ada")
+        assert kinds(head.see(turning(ADA)[-1], 1.2).events) == ["enrolling"]
+    events = events_in(head, turning(ADA)[::-1] * returns, 1.3) + head.events(9)
+    assert outcome(events).reason == ("enrolled" if returns else "different_person")
+
+
 @pytest.mark.parametrize(
     ("figure", "reason", "hint"),
     [
