@@ -112,7 +112,7 @@ def _score_chosen(
         scores[spare_at + lane] = ranks[person]
         for m in range(len(spare)):
             for p in range(spare.shape[1]):
-                for q in range(spare.shape[1]):
+                for q in range(p, spare.shape[1]):
                     spare[m, p, q, lane] = source[m, p, q, source_lane]
     store(scores, spare_at, _similarity(spare, alphas, t, load(scores, spare_at)))
     for lane in range(chosen.size):

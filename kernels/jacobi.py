@@ -11,9 +11,10 @@ _NOISE = 1e-15  # Of the squared trace: all that float32 resolves.
 def diagonalise(matrices: Floats, tolerance: float) -> None:
     """Rotate positive semi-definite matrices until their eigenvalues lie on the diagonal.
 
-    `matrices` is (n, n + extra, LANES), one matrix a lane. Each row's extra vectors are rotated
-    with it, so rows of a basis put there come out as the eigenvectors. An entry counts as zero
-    below `tolerance` times the geometric mean of its two diagonal entries.
+    `matrices` is (n, n + extra, LANES), one matrix a lane, and only the upper triangle is used.
+    Each row's extra vectors are rotated with it, so rows of a basis put there come out as the
+    eigenvectors. An entry counts as zero below `tolerance` times the geometric mean of its two
+    diagonal entries.
     """
     size, columns = matrices.shape[:2]
     trace = splat(0)
@@ -40,16 +41,12 @@ def diagonalise(matrices: Floats, tolerance: float) -> None:
                 inverse = 1 / sqrt(run * run + rise * rise)
                 cosine, sine, tangent = run * inverse, rise * inverse, rise / run
                 for k in range(columns):
-                    old_p, old_q = load(matrices, (p, k)), load(matrices, (q, k))
-                    new_p, new_q = cosine * old_p - sine * old_q, sine * old_p + cosine * old_q
-                    store(matrices, (p, k), new_p)
-                    store(matrices, (q, k), new_q)
-                    if k < size:
-                        store(matrices, (k, p), new_p)
-                        store(matrices, (k, q), new_q)
+                    at_p, at_q = (min(p, k), max(p, k)), (min(q, k), max(q, k))
+                    old_p, old_q = load(matrices, at_p), load(matrices, at_q)
+                    store(matrices, at_p, cosine * old_p - sine * old_q)
+                    store(matrices, at_q, sine * old_p + cosine * old_q)
                 store(matrices, (p, p), pp - tangent * pq)
                 store(matrices, (q, q), qq + tangent * pq)
                 store(matrices, (p, q), splat(0))
-                store(matrices, (q, p), splat(0))
         if settled:
             return

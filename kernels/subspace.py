@@ -52,9 +52,7 @@ def _rayleigh_ritz(mixtures: Floats, images: Floats, small: Floats) -> None:
     size, vectors = len(mixtures), mixtures.shape[1] // LANES
     for p in range(size):
         for q in range(p + 1):
-            entry = splat(dot(mixtures[p], images[q]))
-            store(small, (p, q), entry)
-            store(small, (q, p), entry)
+            store(small, (q, p), splat(dot(mixtures[p], images[q])))
         for at in range(vectors):
             store(small, (p, size + at), load(mixtures, (p, at * LANES)))
     diagonalise(small, _TOLERANCE)
