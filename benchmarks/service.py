@@ -43,8 +43,8 @@ def cpu_s(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)
 
 
-def memory_mb(pids: list[int]) -> float:
-    """What these processes hold in RAM together: a file's page counts once, whoever shares it."""
+def memory_mb(pids: list[int]) -> tuple[float, float]:
+    """What these processes hold in RAM together: of their own, and of files such as libraries."""
     anonymous_kb, files_kb = 0, dict[tuple[str, str], int]()
     for pid in pids:
         for words in map(str.split, Path(f"/proc/{pid}/smaps").read_text().splitlines()):
@@ -56,7 +56,7 @@ def memory_mb(pids: list[int]) -> float:
                 anonymous_kb += int(words[1])
                 # Two processes hold much the same pages of a library, so the larger part stands.
                 files_kb[piece] = max(files_kb.get(piece, 0), resident_kb - int(words[1]))
-    return (anonymous_kb + sum(files_kb.values())) * 1024 / 1e6
+    return anonymous_kb * 1024 / 1e6, sum(files_kb.values()) * 1024 / 1e6
 
 
 def resident_mb(pid: int) -> float:
@@ -114,9 +114,11 @@ def measure(home: Path, text: str, stage: Stage | None, seconds: float) -> list[
         health = client.health(home)
         assert health["ok"] and health["people"] == PEOPLE, health
         sizes = " + ".join(f"{resident_mb(each):.0f}" for each in pids)
+        own_mb, files_mb = memory_mb(pids)
         return [
             f"{start_cpu_s:.2f} s ({wall_s:.2f} s)",
-            f"{memory_mb(pids):.0f} MB ({sizes})",
+            f"{own_mb + files_mb:.0f} MB ({own_mb:.0f} + {files_mb:.0f})",
+            f"{sizes} MB",
             *(f"{share:.1%}" for share in shares),
         ]
 
@@ -141,8 +143,8 @@ def main() -> None:
             "Watch, serial": f'{camera}[serial]\nport = "{Controller(folder / "port").path}"',
             "Door, GPIO relay": f'mode = "door"\n{camera}[gpio]\nrelay = 17',
         }
-        columns = "Ready, CPU (wall)", "Memory (each RSS)", "Empty scene: service", "Capture"
-        print(heading("Mode", *columns))
+        sizes = "Memory (own + files)", "RSS, service + capture"
+        print(heading("Mode", "Ready, CPU (wall)", *sizes, "Empty scene, service", "Capture"))
         for title, text in setups.items():
             print(line(title, *measure(home, text, stage, args.seconds)), flush=True)
         print(f"\nOf the capture, {decoding_share(source, args.seconds):.1%} is reading and decoding.")

@@ -31,6 +31,8 @@ add_arguments = run_options.add_arguments
 
 def run(args: argparse.Namespace, output: Output) -> int:
     journal.set_up_logging()
+    # Before NumPy loads. Our matrices are small, and OpenBLAS's threads spin after each call.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     hangups: list[None] = []
     # Without a file, a hang-up is a terminal that closed, unless nohup has us ignore it.
     reloads = (signal.SIGHUP,) if args.config else ()
