@@ -9,7 +9,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -20,19 +19,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from firmware_host.mqtt.settings import MqttSettings
-from tests.system import require
+from tests.system import require, wait_for
 
 HOST = "127.0.0.1"
 USER, PASSWORD = "box", "s3cret p@ss:wörd"
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
-
-
-def wait_for(condition, seconds=60.0):
-    deadline_s = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s, "waited in vain"
-        time.sleep(0.02)
-    return result
 
 
 def certify(folder, name, issuer=None):
@@ -104,10 +95,13 @@ class Broker:
         authority = certify(folder, "ca")
         certify(folder, "broker", authority)
         certify(folder, "box", authority)
-        for options, user in (["-c"], USER), ([], "reader"):
+        for options, user in (["-c"], USER), ([], "reader"), ([], "writer"):
             add = ["mosquitto_passwd", *options, "-b", folder / "passwords", user, PASSWORD]
             subprocess.run(add, check=True)
-        (folder / "acl").write_text(f"user {USER}\ntopic #\nuser reader\ntopic read #\n")
+        (folder / "acl").write_text(
+            f"user {USER}\ntopic #\nuser reader\ntopic read #\nuser writer\n"
+            "topic write facespan/porch/#\ntopic write homeassistant/+/facespan-porch/#\n"
+        )
         files = f"cafile {folder}/ca.crt\ncertfile {folder}/broker.crt\nkeyfile {folder}/broker.key"
         (folder / "conf").write_text(
             f"user {getpass.getuser()}\npassword_file {folder}/passwords\nacl_file {folder}/acl\n"

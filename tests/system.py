@@ -1,6 +1,7 @@
-"""Tests that need something installed."""
+"""Tests that need something installed, or wait for another process."""
 
 import os
+import time
 
 import pytest
 
@@ -9,3 +10,12 @@ def require(present, what):
     """Skip without it, except in CI, which installs it."""
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}; see .ci/run")
+
+
+def wait_for(condition, timeout_s=60):
+    """Returns what `condition` gave, once that is true."""
+    deadline_s = time.monotonic() + timeout_s
+    while not (found := condition()):
+        assert time.monotonic() < deadline_s, "timed out"
+        time.sleep(0.05)
+    return found

@@ -17,7 +17,7 @@ from firmware_host.clock import Machine
 from firmware_host.doctor import storage
 from firmware_host.links import port
 from tests.broker import PASSWORD, USER
-from tests.command import command
+from tests.command import command, facespan
 from tests.people import ADA, frame, take
 
 CAMERA = '[cameras.front]\nsource = "clip"\n'
@@ -156,7 +156,9 @@ def test_a_running_service_is_asked_about_its_links(doctor, tmp_path):
         try:
             assert any(line.startswith("ready") for line in service.stderr)
             status, found = doctor("service", "ports", "camera", config=config)
+            unaided = facespan(tmp_path / "home", "doctor", "--only", "camera")
         finally:
             service.terminate()
     assert status == 1 and "camera front is down" in found["service"]
     assert "the serial link is down" in found["ports"] and "absent" in found["camera"]
+    assert re.match("fault +camera +front: .*absent.*\n +fix: plug it in", unaided.out)

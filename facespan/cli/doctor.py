@@ -12,6 +12,7 @@ import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -149,6 +150,7 @@ class _Examination:
         from facespan.recognizer import Recognizer
         from firmware_host.doctor import camera, storage
         from firmware_host.packs import open_pack
+        from firmware_host.sources.settings import CameraSettings
 
         settings, home, wanted = self._settings, self._home, self._wanted
         chosen, recognizer = settings.pack if settings else None, None
@@ -165,8 +167,13 @@ class _Examination:
                     yield finding
             if "camera" not in wanted or settings is None:
                 return
+            held = {name: each["source"] for name, each in self._health.get("cameras", {}).items()}
             if not (self._config or self._args.sources):
-                yield warning("camera", "none was named", "give --source or --config")
-                return
+                if not held:
+                    yield warning("camera", "none was named", "give --source or --config")
+                    return
+                settings = replace(settings, cameras={n: CameraSettings(held[n]) for n in held})
             for name in settings.cameras:
-                yield from camera.check_camera(name, settings, home, recognizer, self._args.seconds)
+                yield from camera.check_camera(
+                    name, settings, home, held, recognizer, self._args.seconds
+                )

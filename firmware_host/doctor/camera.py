@@ -3,7 +3,7 @@
 import statistics
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,11 +49,19 @@ class Look(NamedTuple):
 
 
 def check_camera(
-    name: str, settings: Settings, home: Path, recognizer: Recognizer | None, seconds: float
+    name: str,
+    settings: Settings,
+    home: Path,
+    held: Mapping[str, str],
+    recognizer: Recognizer | None,
+    seconds: float,
 ) -> Iterator[Finding]:
+    """`held` has the label of each camera of the running service, by its name there."""
     camera, times_s, looks, levels = settings.cameras[name], [], [], []
     try:
-        for image, captured_s in _upright_frames(name, camera, home, seconds):
+        known_as = name if held.get(name) == camera.label else camera.source
+        shared = client.camera_frames(home, known_as, seconds) if camera.live else None
+        for image, captured_s in shared or _own_frames(name, camera, seconds):
             times_s.append(captured_s)
             levels.append(float(image[::8, ::8].mean()))
             scene = recognizer.observe(image, captured_s, camera=name) if recognizer else None
@@ -80,12 +88,8 @@ def _look_at(face: Face, picture: Picture) -> Look:
     return Look(place.width, place.centre, float(pixels.mean()), poor)
 
 
-def _upright_frames(
-    name: str, camera: CameraSettings, home: Path, seconds: float
-) -> Iterator[Frame]:
-    if camera.live and (shared := client.camera_frames(home, camera.source, seconds)):
-        yield from shared
-        return
+def _own_frames(name: str, camera: CameraSettings, seconds: float) -> Iterator[Frame]:
+    """Upright, as the service's are."""
     mounting, end_s = camera.mounting(), None
     own = (
         _live_frames(name, camera)

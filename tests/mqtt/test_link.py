@@ -11,7 +11,8 @@ from firmware_host.mqtt.connection import Connection
 from firmware_host.mqtt.link import MqttLink
 from firmware_host.mqtt.settings import MqttSettings
 from firmware_host.mqtt.topics import Topics
-from tests.broker import PASSWORD, certify, wait_for
+from tests.broker import PASSWORD, certify
+from tests.system import wait_for
 
 SEEN = "facespan/porch/seen"
 
@@ -83,13 +84,15 @@ def test_fc11_a_stalled_broker_wakes_to_no_old_event(broker, dropped):
     assert subscriber.payloads("seen") == ["before", "after"]
 
 
-def test_a_clients_certificate_and_plain_text_work_too(broker):
+def test_a_clients_certificate_plain_text_and_the_least_permissions_work_too(broker):
     own = {"certificate": broker.folder / "box.crt", "key": broker.folder / "box.key"}
     subscriber = broker.subscribe()
     with linked(broker, port=broker.mutual_port, **own) as link:
         deliver(link, subscriber, "mutual")
     with linked(broker, port=broker.port, tls=False, ca_file=None) as link:
         deliver(link, subscriber, "plain")
+    with linked(broker, username="writer") as link:
+        deliver(link, subscriber, "written")
 
 
 def test_each_refusal_names_its_cause_and_no_password(broker):

@@ -1,6 +1,7 @@
 """From frames and a door's news to a real broker."""
 
 import json
+import subprocess
 import time
 from datetime import UTC, datetime
 
@@ -17,10 +18,11 @@ from firmware_host.mqtt.topics import Topics
 from firmware_host.reporting import Reporter
 from firmware_host.service.mode import DoorDecision
 from firmware_host.service.station import View
-from tests.broker import PASSWORD, USER, wait_for
-from tests.command import facespan
+from tests.broker import PASSWORD, USER
+from tests.command import command
 from tests.installed.film import FPS, film
 from tests.people import ADA, take
+from tests.system import wait_for
 
 NAME = 'Zoë a/b+# "李明"'
 
@@ -86,18 +88,25 @@ def test_granted_waits_for_the_lock_and_is_told_once(published):
 
 
 def test_run_connects_with_tls_and_keeps_the_password_to_itself(broker, tmp_path):
-    film(tmp_path / "film", (320, 240), present_s=4, absent_s=0)
+    visit = sorted(film(tmp_path / "visit", (320, 240), present_s=1.5).iterdir())
+    (tmp_path / "film").mkdir()
+    for number, path in enumerate(20 * visit):  # since a loaded machine may drop an event as late
+        (tmp_path / "film" / f"{number}.jpg").hardlink_to(path)
     (config := tmp_path / "facespan.toml").write_text(
         f'[cameras.front]\nsource = "film"\nfps = {FPS}\n'
         f'[mqtt]\nhost = "127.0.0.1"\nport = {broker.tls_port}\n'
         f'ca_file = "{broker.folder}/ca.crt"\nusername = "{USER}"\npassword = "{PASSWORD}"\n'
     )
     subscriber = broker.subscribe()
-    outcome = facespan(tmp_path / "home", "run", "--config", config)
-    assert outcome.status == 0 and PASSWORD not in outcome.out + outcome.err
-    wait_for(lambda: subscriber.payloads("availability") == ["online", "offline"])
+    run = command(tmp_path / "home", "run", "--config", config)
+    with subprocess.Popen(run, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as service:
+        try:
+            event = wait_for(lambda: subscriber.events("seen"), 300)[0]
+        finally:
+            service.terminate()
+        assert PASSWORD.encode() not in service.stdout.read()
+    wait_for(lambda: subscriber.payloads("availability")[-1] == "offline")
     assert subscriber.events("health")[0] == {"ok": True, "faults": []}
-    [entity] = subscriber.events("seen/config")
-    for event in subscriber.events("seen"):  # A loaded machine may drop it as late.
-        assert event["event_type"] in entity["event_types"] and event["name"] is None
-    assert subscriber.payloads("granted/config") == [""]
+    assert event["event_type"] in subscriber.events("seen/config")[0]["event_types"]
+    assert (event["name"], event["camera"]) == (None, "front")
+    assert subscriber.payloads("granted/config")[0] == ""

@@ -2,7 +2,6 @@
 
 import socket
 import threading
-import time
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -11,17 +10,9 @@ from facespan.cli.run import warm_recognizer
 from firmware_host.reporting import Sighting
 from firmware_host.service.config import read_settings
 from firmware_host.service.runner import Runner
+from tests.system import wait_for
 
 FRONT = '[cameras.front]\nsource = "picamera2:0"\n'
-
-
-def wait_for(condition, timeout_s=60):
-    """Returns what `condition` gave, once that is true."""
-    deadline_s = time.monotonic() + timeout_s
-    while not (found := condition()):
-        assert time.monotonic() < deadline_s, "timed out"
-        time.sleep(0.05)
-    return found
 
 
 class Box:
