@@ -73,9 +73,11 @@ def test_a_still_face_that_a_search_missed_is_found_within_a_second(box, monkeyp
 
 def test_unrelated_photos_in_a_row_are_each_searched(box):
     rng = np.random.default_rng(0)
+    pair = frame(Figure(ADA), Figure(CY, x=45, width=50)) // 2
     blank = [cv2.resize(rng.integers(0, 256, (6, 8, 3), np.uint8), (320, 240)) for _ in range(6)]
-    photos = [*blank, frame(ADA), frame(Figure(BEN, x=60)), frame(Figure(ADA, x=500), size=VGA)]
-    assert names([box.process(photo, 0) for photo in photos])[6:] == [["Ada"], [None], ["Ada"]]
+    photos = [*blank, frame(Figure(BEN, x=60)), frame(ADA), pair, frame(ADA, size=VGA)]
+    played = [box.process(photo, n / 1000) for n, photo in enumerate(photos)]
+    assert names(played)[6:] == [[None], ["Ada"], ["Ada", None], ["Ada"]]
 
 
 @pytest.mark.parametrize("place", [(30, 30), (228, 240), (430, 250), (610, 440)])
