@@ -153,4 +153,4 @@ MAX_SERVICE_CALLERS = 8  # commands that it answers at once
 # MQTT
 BROKER_TIMEOUT_S = 5.0  # with no answer for this long, a broker is down
 EVENT_EXPIRY_S = 2  # of an event on its way to the broker, and again in the broker's queues
-MAX_QUEUED_EVENTS = 256
+MAX_QUEUED_MQTT_EVENTS = 256

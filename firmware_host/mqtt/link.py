@@ -42,7 +42,7 @@ class MqttLink:
     ) -> None:
         self._settings, self._topics = settings, topics
         self._states, self._on_change = states, on_change
-        self._events: queue.Queue[_Event | None] = queue.Queue(limits.MAX_QUEUED_EVENTS)
+        self._events: queue.Queue[_Event | None] = queue.Queue(limits.MAX_QUEUED_MQTT_EVENTS)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._stay_connected, name="mqtt", daemon=True)
         self._fault = ""

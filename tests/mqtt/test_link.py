@@ -75,7 +75,7 @@ def test_fc11_a_stalled_broker_wakes_to_no_old_event(broker, dropped):
     with linked(broker) as link:
         deliver(link, subscriber, "before")
         with broker.stalled():
-            for _ in range(2 * limits.MAX_QUEUED_EVENTS):  # and none of these waits for it
+            for _ in range(2 * limits.MAX_QUEUED_MQTT_EVENTS):  # and none of these waits for it
                 link.send(SEEN, "stale", time.monotonic())
             time.sleep(limits.MAX_RESULT_AGE_S + 0.1)
             wait_for(lambda: not (dropped and link.up))
