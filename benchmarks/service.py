@@ -147,7 +147,8 @@ def main() -> None:
         print(heading("Mode", "Ready, CPU (wall)", *sizes, "Empty scene, service", "Capture"))
         for title, text in setups.items():
             print(line(title, *measure(home, text, stage, args.seconds)), flush=True)
-        print(f"\nOf the capture, {decoding_share(source, args.seconds):.1%} is reading and decoding.")
+        share = decoding_share(source, args.seconds)
+        print(f"\nOf the capture, {share:.1%} is reading and decoding.")
 
 
 if __name__ == "__main__":

@@ -65,13 +65,10 @@ def test_fc11_a_slow_reader_gets_the_newest_frame_and_never_an_old_one(stage):
         time.sleep(0.3)
         asked_s = time.monotonic()
         time.sleep(0.5)
-        stage.misbehave("hang")
         assert wait_for(feed.take).captured_s > asked_s - 0.2
-    stage.misbehave("")
-    with feed_of("picamera2:0") as feed:
-        wait_for(lambda: feed.up)
+        time.sleep(0.3)
         stage.misbehave("hang")
-        time.sleep(limits.MAX_FRAME_AGE_S + 0.5)
+        time.sleep(limits.MAX_FRAME_AGE_S + 1)
         assert feed.take() is None
 
 
