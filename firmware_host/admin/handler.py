@@ -23,6 +23,8 @@ from firmware_host.admin.account import is_same
 from firmware_host.admin.sessions import Session
 from firmware_host.admin.settings import is_address
 from firmware_host.admin.site import Site
+from firmware_host.audit.gallery import AuditedGallery
+from firmware_host.service.service import Service
 
 Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
@@ -57,7 +59,8 @@ class Handler(RequestHandler):
 
     def initialize(self) -> None:
         self.site: Site = self.settings["site"]
-        self.service, self.gallery = self.site.service, self.site.gallery
+        self.service: Service = self.site.service
+        self.gallery: AuditedGallery = self.site.gallery
         self.form: dict[str, str] = {}
         self.device = ""  # The browser's mark, if it has logged in before.
         self._session: Session | None = None

@@ -68,11 +68,12 @@ class Browser:
 
     def check(self, name):
         """Nothing sticks out sideways at either width."""
-        for size in DESKTOP, PHONE:
+        for size in PHONE, DESKTOP:
             self.resize(size)
             assert self.driver.execute_script("return document.body.scrollWidth") <= size[0], name
             if folder := os.environ.get("FACESPAN_SCREENSHOTS"):
                 self.driver.save_screenshot(Path(folder, f"{name}-{size[0]}.png"))
+        self.resize(PHONE)
 
 
 def words_are(words):
@@ -116,12 +117,12 @@ def test_an_owners_first_day(tmp_path, browser, monkeypatch):
             review_a_visit(browser, stage)
             unlock_for_a_test(browser, journal)
             back_up_and_leave(browser, tmp_path)
+            complaints = [entry["message"] for entry in browser.driver.get_log("browser")]
         finally:
             service.terminate()
     assert service.returncode == 0
     for secret in token, PASSWORD, "Ada", "Traceback":
         assert secret not in journal.read_text()
-    complaints = [entry["message"] for entry in browser.driver.get_log("browser")]
     assert [each for each in complaints if "server responded with a status of 4" not in each] == []
     changes = {record.kind for record in logged(box.home) if record.via == "admin_page"}
     assert changes >= {"password", "enrolled", "rights", "clock", "visits", "tested", "backup"}
