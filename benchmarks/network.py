@@ -15,7 +15,7 @@ from edge.networks import Network
 from edge.packs.pack import Pack
 from edge.synthetic.people import DISTINCT
 from edge.synthetic.scene import Figure, render
-from kernels.dots import DOT
+from kernels.dots import best_dot
 from kernels.warp import level
 
 PEAK_SHARE_TARGET = 0.6
@@ -47,7 +47,7 @@ def rows() -> Iterator[Row | str]:
     yield f"onnxruntime's medians in ms: {medians}."
     rate, top = network.multiply_adds / np.median(ours), peak.MULTIPLY_ADDS / np.median(spins)
     yield (
-        f"Our network does {rate / 1e6:.0f} billion multiply-adds a second with {DOT.name}: "
+        f"Our network does {rate / 1e6:.0f} billion multiply-adds a second with {best_dot().name}: "
         f"{rate / top:.0%} of the {top / 1e6:.0f} that the core does on registers alone "
         f"(target {PEAK_SHARE_TARGET:.0%})."
     )

@@ -7,20 +7,20 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from kernels.dots import DOT, INT, dot
+from kernels.dots import INT, best_dot, dot
 from kernels.jit import kernel
 from kernels.lanes import typed_intrinsic
 from kernels.tiles import DEPTH
 
 CHAINS = 12  # Of sums that do not wait for one another. They fill the pipes, and fit the registers.
 PASSES = 100_000
-MULTIPLY_ADDS = PASSES * CHAINS * DOT.lanes * DEPTH
+MULTIPLY_ADDS = PASSES * CHAINS * best_dot().lanes * DEPTH
 
 
 @typed_intrinsic
 def _chains(_, seeds):
     def generate(context, builder, signature, values):
-        vector = ir.VectorType(INT, DOT.lanes)
+        vector = ir.VectorType(INT, best_dot().lanes)
         data = context.make_array(seeds)(context, builder, values[0]).data
         quad, vectors = builder.load(data), builder.bitcast(data, vector.as_pointer())
         starts = (builder.load(builder.gep(vectors, [INT(at)]), align=4) for at in range(CHAINS))
@@ -41,4 +41,4 @@ def _spin(seeds):
 
 def spin() -> None:
     """Do MULTIPLY_ADDS."""
-    _spin(np.arange(1, 1 + CHAINS * DOT.lanes, dtype=np.int32))
+    _spin(np.arange(1, 1 + CHAINS * best_dot().lanes, dtype=np.int32))

@@ -19,7 +19,6 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, compiler, config, serialize
-from numba.core.runtime import rtsys
 
 FOLDERS_KEPT = 8  # Several installs, or an upgrade and its rollback, may share one cache.
 _PACKAGE = Path(__file__).parent
@@ -100,8 +99,10 @@ class KernelCache(caching.NullCache):
         if (payload := self._read(sig, target_context.codegen())) is None:
             _announce_compiling()
             return None
-        # Numba would refresh the whole context here, which imports all that a compiler needs.
-        rtsys.initialize(target_context)
+        # Numba would refresh the whole context here, which imports and runs its compiler. That
+        # takes time and memory, and only code that calls Numba's allocator needs any of it.
+        if b"NRT_" in payload:
+            target_context.refresh()
         return compiler.CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def _read(self, argument_types: Any, codegen: Any) -> bytes | None:

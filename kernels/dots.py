@@ -4,6 +4,7 @@ Pixels hold 7 bits. They are then the same number to a signed and an unsigned in
 products fit 16 bits, so every processor gives exactly the same sums.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -52,8 +53,9 @@ def dot(builder: Any, sums: Any, quad: Any, weights: Any) -> Any:
     """Add to each lane of `sums` the products of its four weights with the four bytes of `quad`."""
     # Arm's ld1r would take a turn in the multipliers' pipes, and sdot can read one lane by itself.
     pixel = opaque(builder, builder.insert_element(_QUADS(ir.Undefined), quad, INT(0)))
-    parts = zip(*(_split(builder, whole, DOT.lanes) for whole in (sums, weights)), strict=True)
-    return _joined(builder, [DOT.emit(builder, some, pixel, theirs) for some, theirs in parts])
+    _, lanes, emit = best_dot()
+    parts = zip(*(_split(builder, whole, lanes) for whole in (sums, weights)), strict=True)
+    return _joined(builder, [emit(builder, some, pixel, theirs) for some, theirs in parts])
 
 
 def _vnni(builder: Any, sums: Any, pixel: Any, weights: Any) -> Any:
@@ -98,14 +100,15 @@ def _widening(builder: Any, sums: Any, pixel: Any, weights: Any) -> Any:
     return _joined(builder, list(map(add_neighbours, _split(builder, sums, 4), products)))
 
 
-DOT = next(
-    form
-    for is_there, form in (
-        (processor_has("avx512vnni"), Dot("AVX-512 VNNI", 16, _vnni)),
-        (processor_has("avxvnni"), Dot("AVX VNNI", 8, _vnni)),
-        (processor_has("avx2"), Dot("AVX2", 8, _avx2)),
-        (IS_ARM and has_sdot(), Dot("sdot", 4, _sdot)),
-        (True, Dot("widening multiplies", 8, _widening)),
-    )
-    if is_there
-)
+@functools.cache
+def best_dot() -> Dot:
+    """Asked only when compiling, since `has_sdot` would draw LLVM's compiler into memory."""
+    if processor_has("avx512vnni"):
+        return Dot("AVX-512 VNNI", 16, _vnni)
+    if processor_has("avxvnni"):
+        return Dot("AVX VNNI", 8, _vnni)
+    if processor_has("avx2"):
+        return Dot("AVX2", 8, _avx2)
+    if IS_ARM and has_sdot():
+        return Dot("sdot", 4, _sdot)
+    return Dot("widening multiplies", 8, _widening)

@@ -10,12 +10,13 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from kernels.dots import BYTE, DOT, INT, dot
+from kernels.dots import BYTE, INT, dot
 from kernels.lanes import call_llvm, typed_intrinsic
+from kernels.processor import processor_has
 
 CHANNELS = 16
 DEPTH = 4  # Bytes that one lane of a dot-product instruction multiplies.
-TWO_TILES_FIT = DOT.lanes == CHANNELS  # In the registers.
+TWO_TILES_FIT = processor_has("avx512vnni")  # In the registers.
 PIXELS = 8 if TWO_TILES_FIT else 4
 TOP = 127
 

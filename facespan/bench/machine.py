@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 from kernels import processor
-from kernels.dots import DOT
+from kernels.dots import best_dot
 
 BOARD = Path("/proc/device-tree/model")
 
@@ -34,7 +34,7 @@ def machine() -> dict[str, str]:
     return {
         "board": board,
         "processor": f"{processor.NAME}, {os.cpu_count()} cores",
-        "instructions": DOT.name,
+        "instructions": best_dot().name,
         "software": ", ".join(f"{name} {number}" for name, number in versions.items()),
     }
 
