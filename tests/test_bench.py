@@ -49,3 +49,13 @@ def test_a_crowd_is_read_from_the_cache_and_only_new_faces_are_relearnt(tmp_path
         assert relearnt == [300]
         fresh = Snapshots(model, gallery, 1e-3).current().judge(basis, 2)
         assert snapshots.current().judge(basis, 2) == fresh and relearnt == [300, 299, 299]
+
+
+def test_a_large_gallery_says_once_that_it_is_making_new_features(tmp_path, caplog):
+    model = Model(Pack.load())
+    add_crowd(tmp_path, model, 51)
+    model.cache_key += " of another pack"
+    with Gallery(tmp_path) as gallery:
+        for _ in range(2):
+            assert len(Snapshots(model, gallery, 1e-3).current().people) == 51
+    assert caplog.messages == ["making this pack's features for 51 people, which is done once"]

@@ -1,5 +1,6 @@
 """Each enrolled person's reference subspace, kept in step with the gallery."""
 
+import logging
 from contextlib import suppress
 
 import numpy as np
@@ -11,6 +12,7 @@ from edge.gallery.records import Person
 from edge.model import Model
 
 _BATCH = 250  # People whose views are in memory together, and lost if the power fails meanwhile.
+_FEW = 50  # Making features for more people takes long enough to need explaining.
 
 
 class References:
@@ -36,6 +38,10 @@ class References:
 
     def _vectors(self, person_ids: list[int]) -> dict[int, np.ndarray]:
         cached, made = self._gallery.cached(self._model.cache_key, person_ids), {}
+        if (missing := len(person_ids) - len(cached)) > _FEW:
+            logging.getLogger(__name__).warning(
+                "making this pack's features for %d people, which is done once", missing
+            )
         for person_id in person_ids:
             if person_id not in cached:
                 with suppress(UnknownPersonError):  # Removed by another process just now.
