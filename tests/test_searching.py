@@ -92,7 +92,7 @@ def test_a_far_face_is_tracked_and_asked_closer_but_not_named(box, place):
 def test_a_far_face_is_found_in_one_photo_and_beside_a_followed_face(box):
     far = Figure(CY, x=560, y=380, width=25)
     assert [track.reason for track in box.process(frame(far, size=VGA), -10)] == ["too_small"]
-    assert names(play(box, [frame(Figure(ADA), far, size=VGA)] * 30))[-1] == ["Ada", None]
+    assert names(play(box, [frame(Figure(ADA), far, size=VGA)] * 35))[-1] == ["Ada", None]
 
 
 def test_one_track_lasts_from_afar_until_it_is_named(box):

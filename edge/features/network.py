@@ -19,9 +19,11 @@ class NetworkFeatures:
 
     def __call__(self, picture: Picture, face: Face) -> np.ndarray:
         """The mean for the face and its mirror image, which is steadier than either."""
-        picture.cut(CROP.within(face.placement), self._crop)
-        pixels = self._network.input
-        level(self._crop, pixels)
-        first = self._network.run()[0, 0].copy()
+        first, pixels = self.unmirrored(picture, face), self._network.input
         pixels[:] = pixels[:, ::-1]
         return np.asarray((first + self._network.run()[0, 0]) / 2)
+
+    def unmirrored(self, picture: Picture, face: Face) -> np.ndarray:
+        picture.cut(CROP.within(face.placement), self._crop)
+        level(self._crop, self._network.input)
+        return np.array(self._network.run()[0, 0])

@@ -16,9 +16,9 @@ BUSY_EVERY_S = 0.49
 BUSY_LOGIT = 2.0  # Fainter guesses are mostly clothes and hands, and wait for a sweep.
 # After so many searches in a row found nobody, what moves is leaves or someone's back.
 FRUITLESS, RESTLESS_EVERY_S = 3, 0.09
-NEW_PICTURE = 0.5  # A frame with this share of its cells changed is always swept.
+NEW_PICTURE = 0.5  # This share of changed cells is searched even in a pause.
 
-TILE_EVERY_S, BUSY_TILE_EVERY_S = 0.09, 0.39
+TILE_EVERY_S, BUSY_TILE_EVERY_S = 0.09, 0.49
 CALM_TILE_S = 2.0  # A tile in which nothing changed waits this much longer for its turn.
 MOST_TILES_AT_ONCE = 12
 
@@ -71,9 +71,9 @@ class Search:
         """None if the frame is not worth a search."""
         change = self._searched and Change(self._searched, sketch)
         due = state == Following.LOST or now_s - self._swept_s >= SWEEP_EVERY_S
-        if due or not change or change.share > NEW_PICTURE:
+        if due or not change:
             guesses, self._swept_s = self._finder.propose(picture), now_s
-        elif change.share and not 0 < now_s - self._searched_s < self._pause_s(state):
+        elif change.share > (NEW_PICTURE if self._is_resting(now_s, state) else 0):
             least_logit = BUSY_LOGIT if state == Following.BUSY else LEAST_LOGIT
             guesses = self._finder.propose(picture, least_logit)
             guesses = [g for g in guesses if change.touches(g.centre, g.width * (0.5 + 0.5j))]
@@ -84,10 +84,10 @@ class Search:
             self._due_s[tile] -= CALM_TILE_S
         return guesses
 
-    def _pause_s(self, state: Following) -> float:
-        if state == Following.BUSY:
-            return BUSY_EVERY_S
-        return RESTLESS_EVERY_S if self._fruitless >= FRUITLESS else 0
+    def _is_resting(self, now_s: float, state: Following) -> bool:
+        restless_s = RESTLESS_EVERY_S if self._fruitless >= FRUITLESS else 0
+        pause_s = BUSY_EVERY_S if state == Following.BUSY else restless_s
+        return 0 < now_s - self._searched_s < pause_s
 
     def _next_tiles(self, now_s: float, most: int) -> list[Tile]:
         tiles = sorted(self._due_s, key=self._due_s.__getitem__)[:most]

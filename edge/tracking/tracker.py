@@ -76,7 +76,7 @@ class Tracker:
         followed = self._follow_all(picture, snapshot, Change(earlier, sketch) if earlier else None)
         faces, state = [each.face for each in followed], self._state(followed)
         newcomers = self._search.newcomers(picture, sketch, captured_s, faces, state)
-        seen = {each.visit: each.glance for each in followed if each.unchanged}
+        seen = {each.visit: each.face for each in followed if each.unchanged}
         unseen: list[tuple[Face, Glance | None]] = [
             *((each.face, each.glance) for each in followed if not each.unchanged),
             *((face, None) for face in newcomers),
@@ -147,12 +147,12 @@ class Tracker:
             face = self._model.finder.follow(picture, place)
             if face and self._in_zone(face.placement.centre, 0):
                 glance = Glance(picture, face)
-                unchanged = in_view and visit.is_unchanged(glance, snapshot, now_s)
+                unchanged = in_view and visit.recalls(picture, glance, snapshot, now_s)
                 return _Followed(visit, face, glance, unchanged)
         return None
 
     def _place(
-        self, sightings: list[Sighting], seen: dict[Visit, Glance], snapshot: Snapshot
+        self, sightings: list[Sighting], seen: dict[Visit, Face], snapshot: Snapshot
     ) -> None:
         """Give each sighting to a visit that is not `seen` yet, or to a new one."""
         now_s, free = self._captured_s, [visit for visit in self._recent if visit not in seen]
@@ -161,15 +161,15 @@ class Tracker:
             if stand_in:
                 self._recent.remove(stand_in)
             (visit.add if admitted else visit.doubt)(sighting, snapshot, now_s)
-            seen[visit] = sighting.glance
+            seen[visit] = sighting.face
         for sighting in sightings:
-            face, glance = sighting.face, sighting.glance
-            if glance not in seen.values() and (sighting.whole or is_enrolled(sighting, snapshot)):
+            face = sighting.face
+            if face not in seen.values() and (sighting.whole or is_enrolled(sighting, snapshot)):
                 evidence = self._liveness.new_evidence() if self._liveness else None
                 visit = Visit(next(self._track_ids), self._model, face, now_s, evidence)
                 visit.add(sighting, snapshot, now_s)
                 self._recent.append(visit)
-                seen[visit] = glance
+                seen[visit] = face
 
     def _in_zone(self, point: complex, margin: float) -> bool:
         (left, top, right, bottom), (width, height) = self._zone, self._size

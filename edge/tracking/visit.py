@@ -22,8 +22,6 @@ from edge.tracking.sighting import Sighting
 
 SAME_PICTURE = 0.97  # Thumbnails this alike hold no new view. Two people's reach 0.945.
 LOOK_EVERY_S = 0.5  # One is taken this often anyway.
-# Once the verdict is settled, a face may drift this far while each frame is this like the last.
-DRIFTED_PICTURE, NEXT_PICTURE = 0.92, 0.96
 SMEARED_PICTURE = 0.88  # A jerk of the camera spoils a view, but leaves its thumbnail this alike.
 DOUBT_S = 0.5  # Usable views that do not fit for this long are someone else's.
 
@@ -52,7 +50,6 @@ class Visit:
         self.signature = self._total.copy()  # The usable views' mean, at unit length.
         self._latest: Sighting | None = None  # That was taken in, usable or not.
         self._looked: Glance | None = None
-        self._seen: Glance | None = None
         self._looked_s, self._misfit_since_s = -math.inf, math.inf
         self._looked_with: Snapshot | None = None
         self._judged: list[tuple[int, int]] | None = None  # Each pooled visit's id and tries.
@@ -75,26 +72,26 @@ class Visit:
         box = self.face.box
         return Track(self.id, name, score, reason.value, box, self.frames, prompt, camera, live)
 
-    def see(self, picture: Picture, glance: Glance, captured_s: float) -> None:
-        face, self._seen = glance.face, glance
+    def see(self, picture: Picture, face: Face, captured_s: float) -> None:
         self.face, self.seen_s, self.frames = face, captured_s, self.frames + 1
         self.path.see(face.placement, captured_s)
         if self._liveness and not self.doubted:
             self._liveness.add(picture, face, captured_s)
 
-    def is_unchanged(self, glance: Glance, snapshot: Snapshot, captured_s: float) -> bool:
-        """Whether a face is plainly the one last looked at, and another view would add nothing."""
-        fresh = snapshot is self._looked_with and captured_s - self._looked_s < LOOK_EVERY_S
-        if not (fresh and self._looked and self._seen):
+    def recalls(self, picture: Picture, glance: Glance, snapshot: Snapshot, now_s: float) -> bool:
+        """Whether a face is plainly the one last looked at, so that a view would add nothing."""
+        fresh = snapshot is self._looked_with and now_s - self._looked_s < LOOK_EVERY_S
+        if not (fresh and self._looked):
             return False
         if self.fault and glance.fault(TO_RECOGNISE) is None:  # As when the light comes on.
             return False
-        if (likeness := glance.likeness(self._looked)) >= SAME_PICTURE:
+        if glance.likeness(self._looked) >= SAME_PICTURE:
             return True
-        settled = self.view is not None and (bool(self._verdict.person) or self.tries >= WINDOW)
-        return (
-            settled and likeness >= DRIFTED_PICTURE and glance.likeness(self._seen) >= NEXT_PICTURE
-        )
+        settled = self._verdict.person or self.tries >= WINDOW
+        if not (settled and self.view and self._model.repeats(picture, glance.face, self.view)):
+            return False
+        self._looked = glance
+        return True
 
     def holder(self, snapshot: Snapshot) -> Person | None:
         """Whose name the visit has earned, in doubt or not, if they are still enrolled."""
