@@ -7,7 +7,9 @@ from dataclasses import replace
 from random import SystemRandom
 from typing import Protocol
 
+from edge.door.cards import Card
 from edge.door.door import Decision, Door
+from edge.door.lockout import Lockout
 from edge.door.messages import Grant, Happening, LinkEvent, Signal
 from edge.door.settings import DoorSettings
 from edge.errors import LinkError
@@ -37,9 +39,11 @@ class Doorkeeper:
         log: AuditLog,
         tell: Callable[[Decision | LinkEvent], None],
         now_s: Callable[[], float] = time.monotonic,
+        lockout: Lockout | None = None,
     ) -> None:
         self._gallery, self._log, self._tell, self._now_s = gallery, log, tell, now_s
-        self._door = Door(settings, self._objection, SystemRandom())
+        self._door = Door(settings, self._objection, SystemRandom(), lockout)
+        self._token: Card | str | None = None  # The card or PIN that awaits a face.
         self._events: queue.SimpleQueue[LinkEvent] = queue.SimpleQueue()
         self._tampered = False
 
@@ -56,7 +60,7 @@ class Doorkeeper:
 
     def see(self, scene: Scene, captured_s: float, links: Links) -> None:
         self._gallery.grants_held()  # Reads a changed roster now, and not in the deciding frame.
-        self._turn(links, lambda: self._door.see(scene, captured_s))
+        self._turn(links, lambda: self._recheck(captured_s) + self._door.see(scene, captured_s))
 
     def wait(self, links: Links) -> None:
         """Between frames, so that cards are heard and lamps go out while the camera is down."""
@@ -102,10 +106,19 @@ class Doorkeeper:
     def _react(self, event: LinkEvent) -> list[Decision]:
         if token := event.card or event.pin:
             if event.happening in (Happening.CARD_READ, Happening.PIN_ENTERED):
+                self._token = token
                 return self._door.present(self._gallery.holder(token), event.at_s)
         elif event.happening == Happening.GRANT_DROPPED and event.grant:
             self._door.unserved(event.grant.person_id, event.at_s)
         return []
+
+    def _recheck(self, captured_s: float) -> list[Decision]:
+        """A card that is taken away counts no longer, even if it was shown a moment before."""
+        if not (self._token and (holder := self._door.holder(captured_s))):
+            self._token = None
+            return []
+        is_theirs = (owner := self._gallery.holder(self._token)) and owner.id == holder.id
+        return [] if is_theirs else self._door.present(None, captured_s)
 
     def _objection(self, person: Person) -> str | None:
         if self._tampered:

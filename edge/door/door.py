@@ -40,7 +40,7 @@ class Decision:
 class Door:
     """`objection(person)` gives the reason why someone may not enter just now, or None.
 
-    `random` must be unpredictable on a real door.
+    `random` must be unpredictable on a real door. A `lockout` may be that of an earlier door.
     """
 
     def __init__(
@@ -48,9 +48,10 @@ class Door:
         settings: DoorSettings,
         objection: Callable[[Person], str | None],
         random: Random,
+        lockout: Lockout | None = None,
     ) -> None:
         self._settings, self._objection = settings, objection
-        self._random, self._lockout = random, Lockout()
+        self._random, self._lockout = random, lockout or Lockout()
         self._attempt: Attempt | None = None
         self._card: tuple[Person, float] | None = None  # Its holder, and when it lapses.
         # By person, when they were last seen: those let in, and those told that they may not enter.
@@ -67,7 +68,7 @@ class Door:
             return self._result
         if self._attempt and now_s - self._attempt.seen_s < TRACK_MEMORY_S:
             return self._attempt.signal
-        return Signal.LOOK if self._holder(now_s) else Signal.IDLE
+        return Signal.LOOK if self.holder(now_s) else Signal.IDLE
 
     def present(self, holder: Person | None, at_s: float) -> list[Decision]:
         """A card or PIN was given. `holder` is None if it is nobody's."""
@@ -95,7 +96,7 @@ class Door:
         )
         if self._lockout.holds(captured_s) or captured_s < self._result_until_s:
             return []
-        attempt, holder = self._attempt, self._holder(captured_s)
+        attempt, holder = self._attempt, self.holder(captured_s)
         if self._card and not holder:
             return self._refuse(Decision(False, Reason.NO_FACE.value, captured_s, self._card[0]))
         visit = nearest_at_door(scene, self._settings, attempt.visit.id if attempt else None)
@@ -125,7 +126,8 @@ class Door:
         self._lockout.forgive(decision.person.id)
         return self._end(decision)
 
-    def _holder(self, now_s: float) -> Person | None:
+    def holder(self, now_s: float) -> Person | None:
+        """Whose card or PIN awaits their face."""
         return self._card[0] if self._card and now_s < self._card[1] else None
 
     def _still_here(self, seen_s: dict[int, float], scene: Scene) -> dict[int, float]:

@@ -23,7 +23,9 @@ class DoorMode(Mode):
         self._live: bool | None = None
         stack.enter_context(keeping_door(service.home))
         self._log = stack.enter_context(AuditLog(service.home))
-        self._keeper = Doorkeeper(settings.door_rules(), service.gallery, self._log, self._tell)
+        self._keeper = Doorkeeper(
+            settings.door_rules(), service.gallery, self._log, self._tell, lockout=service.lockout
+        )
         stack.callback(self._keeper.tell_rest)  # what became of a last grant
         self._links = stack.enter_context(
             open_links(

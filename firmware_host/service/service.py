@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from edge import limits
+from edge.door.lockout import Lockout
 from edge.door.messages import LinkEvent
 from edge.errors import FacespanError, SourceError, UsageError
 from firmware_host.audit.gallery import AuditedGallery
@@ -38,6 +39,7 @@ class Service:
         self.views = Topic[View]()
         self.mode: Mode | None = None  # for a moment, during a reload
         self.stations: dict[str, Station] = {}  # replaced, never changed
+        self.lockout = Lockout()  # the door's, kept here so that no reload ends it
         self._started_s = time.monotonic()
         self._links: dict[str, bool] = {}
         self._faults: dict[str, str | None] = {}

@@ -5,12 +5,15 @@ import time
 
 import pytest
 
+from edge.door.lockout import REFUSALS
 from edge.door.messages import Happening, LinkEvent
 from edge.errors import LinkError
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.service.mode import DoorDecision
 from tests import command
-from tests.service.tools import FRONT, running, wait_for
+from tests.people import frame
+from tests.service.cameras import Stage
+from tests.service.tools import FRONT, is_running, running, wait_for
 from tests.test_door import SWEEP
 from tests.test_door_service import CARD, staffed
 from tests.uno import Pin
@@ -95,3 +98,36 @@ def test_fc18_a_doors_missing_port_is_reported_and_not_fatal(uno, stage, tmp_pat
             box.service.test_output()
         port.symlink_to(uno.path)
         linked(box)
+
+
+def test_a_lockout_outlasts_any_reload(uno, stage, monkeypatch):
+    monkeypatch.setattr("edge.door.lockout.LOCKOUT_S", 600)  # for a slow machine
+
+    def swipe():
+        linked(box)
+        told = len(decisions(box))
+        box.service.mode._keeper.hear(
+            LinkEvent("serial", Happening.CARD_READ, time.monotonic(), card=CARD)
+        )
+        return wait_for(lambda: decisions(box)[told:])[0].decision.reason
+
+    with running(uno.home, door(uno)) as box:
+        assert [swipe() for _ in range(REFUSALS - 1)] == ["unknown_card"] * (REFUSALS - 1)
+        box.reload(door(uno, "least_width = 0.1"))
+        assert swipe() == "unknown_card"
+        box.reload(FRONT)
+        box.reload(door(uno))
+        assert swipe() == "locked_out"
+
+
+def test_a_fault_on_a_cameras_thread_ends_the_service_with_all_let_go(uno, stage):
+    Stage(stage.folder.with_name("1")).show([frame()])
+    text = door(uno, 'camera = "front"\n[cameras.yard]\nsource = "picamera2:1"')
+    with pytest.raises(ZeroDivisionError), running(uno.home, text) as box:
+        wait_for(lambda: linked(box) and box.service.view("front") and box.service.view("yard"))
+        mode, look = box.service.mode, box.service.mode.look
+        mode.look = lambda camera, frame: look(camera, frame) if camera == "front" else 1 / 0
+        wait_for(lambda: box.failure)
+    assert not (mode._links.up or any(map(is_running, stage.holders())))
+    assert uno.rises(Pin.STRIKE) == []
+    assert "stopped" in command.facespan(uno.home, "log").out
