@@ -47,7 +47,9 @@ def run(args: argparse.Namespace, output: Output) -> int:
 
         home = args.home or default_home()
         reread = partial(run_options.settings, args)
-        runner = stack.enter_context(Runner(home, settings, partial(warm_recognizer, home), reread))
+        recognize = partial(warm_recognizer, home)
+        runner = Runner(home, settings, recognize, reread, configured=bool(args.config))
+        stack.enter_context(runner)
         service = runner.service
         service.record, service.show = args.record, args.show
         printer = journal.Printer(service, output)

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from edge import limits
 from edge.errors import SourceError
 from firmware_host.service.client import SOCKET_FILE, socket_address
+from firmware_host.service.presence import only_answerer
 from firmware_host.service.service import Service
 from firmware_host.sources import wire
 from firmware_host.sources.cameras import is_same_camera
@@ -16,10 +17,10 @@ from firmware_host.sources.cameras import is_same_camera
 
 @contextmanager
 def answering(service: Service) -> Iterator[None]:
-    """Only for the holder of the service's lock, since it clears away a socket that was left."""
+    """Raises `BlockingIOError` while another run on this home answers."""
     path = service.home / SOCKET_FILE
-    path.unlink(missing_ok=True)
-    with socket.socket(socket.AF_UNIX) as listener:
+    with only_answerer(service.home), socket.socket(socket.AF_UNIX) as listener:
+        path.unlink(missing_ok=True)  # left by a crash
         with socket_address(service.home) as address:
             listener.bind(address)
         path.chmod(0o600)  # nobody can connect before `listen`

@@ -5,7 +5,7 @@ import os
 import struct
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from edge import limits
@@ -13,28 +13,32 @@ from edge.errors import GalleryError
 from edge.gallery.folder import LOCK_FILE
 
 # A byte each of the home's lock file. Linux keeps such locks apart from the gallery's `flock`.
-_SERVICE, _DOOR = 0, 1
+_SERVICE, _DOOR, _SOCKET = 0, 1, 2
 _RANGE = struct.Struct("hhqqi4x")  # struct flock: type, whence, start, length and pid
 _LINK_SLACK_S = 0.2  # for a link's thread to notice that a grant has expired
 
 
 @contextmanager
 def only_service(home: Path) -> Iterator[None]:
-    with (home / LOCK_FILE).open("r+b") as lock:
+    """Two would share one MQTT id, and one without [admin] would erase the other's kept visits."""
+    with ExitStack() as stack:
         try:
-            fcntl.fcntl(lock, fcntl.F_OFD_SETLK, _alone(_SERVICE))
+            stack.enter_context(_holding(home, _SERVICE, fcntl.F_WRLCK))
         except BlockingIOError:
             raise GalleryError(
-                f"`facespan run` is running on {home} already; stop it, or give another --home"
+                f"`facespan run --config` is running on {home} already; "
+                "stop it, or give another --home"
             ) from None
         yield
 
 
-@contextmanager
-def keeping_door(home: Path) -> Iterator[None]:
-    with (home / LOCK_FILE).open("r+b") as lock:
-        fcntl.fcntl(lock, fcntl.F_OFD_SETLK, _alone(_DOOR))
-        yield
+def only_answerer(home: Path) -> AbstractContextManager[None]:
+    """Entering raises `BlockingIOError` while another run has the home's socket."""
+    return _holding(home, _SOCKET, fcntl.F_WRLCK)
+
+
+def keeping_door(home: Path) -> AbstractContextManager[None]:
+    return _holding(home, _DOOR, fcntl.F_RDLCK)
 
 
 def outwait_grants(home: Path) -> None:
@@ -44,10 +48,18 @@ def outwait_grants(home: Path) -> None:
     `GRANT_LIFE_S` after that capture. So this needs no answer, and holds for a frozen service too.
     """
     with (home / LOCK_FILE).open("rb") as lock:
-        held, *_ = _RANGE.unpack(fcntl.fcntl(lock, fcntl.F_OFD_GETLK, _alone(_DOOR)))
+        alone = _range(_DOOR, fcntl.F_WRLCK)
+        held, *_ = _RANGE.unpack(fcntl.fcntl(lock, fcntl.F_OFD_GETLK, alone))
     if held != fcntl.F_UNLCK:
         time.sleep(limits.GRANT_LIFE_S + _LINK_SLACK_S)
 
 
-def _alone(byte: int) -> bytes:
-    return _RANGE.pack(fcntl.F_WRLCK, os.SEEK_SET, byte, 1, 0)
+@contextmanager
+def _holding(home: Path, byte: int, kind: int) -> Iterator[None]:
+    with (home / LOCK_FILE).open("r+b") as lock:
+        fcntl.fcntl(lock, fcntl.F_OFD_SETLK, _range(byte, kind))
+        yield
+
+
+def _range(byte: int, kind: int) -> bytes:
+    return _RANGE.pack(kind, os.SEEK_SET, byte, 1, 0)

@@ -4,7 +4,14 @@ import logging
 import time
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -37,6 +44,7 @@ class Runner:
     """Entering opens everything or raises. `stop` and `reload` are safe in a signal handler.
 
     `open_recognizer` returns one that is warm. `reread` gives the settings for a reload.
+    A home has one run that is `configured` from a file, and any number of others.
     """
 
     def __init__(
@@ -45,7 +53,10 @@ class Runner:
         settings: Settings,
         open_recognizer: Callable[[Settings], Recognizer],
         reread: Callable[[], Settings],
+        *,
+        configured: bool = True,
     ) -> None:
+        self._configured, self._answers = configured, False
         self._home, self._first_settings = home, settings
         self._open_recognizer, self._reread = open_recognizer, reread
         self._notifier = Notifier()
@@ -58,14 +69,15 @@ class Runner:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             gallery = stack.enter_context(AuditedGallery(self._home, verify=False))
-            stack.enter_context(only_service(self._home))
+            if self._configured:
+                stack.enter_context(only_service(self._home))
             self.service = service = Service(self._home, self._first_settings, gallery)
             self._notifier.status("loading the kernels and the gallery")
             service.recognizer = self._open_recognizer(service.settings)
             stack.callback(lambda: service.recognizer.close())
             self._reporter = Reporter(service.news.publish)
             self._loop = stack.enter_context(Loop())
-            stack.enter_context(answering(service))
+            self._try_to_answer(stack)
             self._stack = stack.pop_all()
         return self
 
@@ -125,9 +137,17 @@ class Runner:
             self._notifier.alive(now_s)
         if now_s - self._status_s > _STATUS_EVERY_S:
             self._report_status()
+            self._try_to_answer(self._stack)
         if now_s - self._tidied_s > _TIDY_EVERY_S and not any(s.busy for s in stations):
             self._tidied_s = now_s
             release_freed_memory()
+
+    def _try_to_answer(self, stack: ExitStack) -> None:
+        """Of the runs on one home, one answers commands. When it ends, another takes over."""
+        if not self._answers:
+            with suppress(BlockingIOError):
+                stack.enter_context(answering(self.service))
+                self._answers = True
 
     def _report_status(self) -> None:
         self._status_s = time.monotonic()
@@ -199,7 +219,9 @@ class Runner:
         If `strict`, one whose own section has changed raises instead.
         """
         settings = self.service.settings
-        if settings.admin is None:  # nothing would erase them when their time is up
+        if (
+            self._configured and settings.admin is None
+        ):  # nothing would erase them when their time is up
             visits.try_to_erase_all(self._home)
         for name in PARTS:
             section = getattr(settings, name)

@@ -114,6 +114,16 @@ class Settings:
                     "a door has one camera: give --source once, or name it as camera under [door]"
                 )
             self.door_links()
+            if (
+                self.door.proof == Proof.PASSIVE
+                and "://" in self.cameras[self.door_camera or ""].source
+            ):
+                # A challenge times the round trip, and a card shows that someone is there now.
+                raise SettingError(
+                    ("door", "proof"),
+                    "a network camera's frames may be late with nothing to show it, so passive "
+                    "proof could open for someone who has left; choose challenge or card",
+                )
 
     @property
     def checks_liveness(self) -> bool:

@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 10.0
 _STEADY_S = 30.0  # a camera that has worked for this long is retried at once again
+_CLOCK_SLACK_S = 0.1
 _KILL_WAIT_S = 2.0  # a process stuck inside a driver ignores even SIGKILL
 
 
@@ -72,7 +73,8 @@ class CameraFeed:
                 wire.send(self._child, wishes)
 
     def _is_fresh(self, frame: Frame) -> bool:
-        fresh = time.monotonic() - frame.captured_s <= limits.MAX_FRAME_AGE_S
+        """A stamp from the future would keep a frame, and its grant, from ever growing old."""
+        fresh = -_CLOCK_SLACK_S <= time.monotonic() - frame.captured_s <= limits.MAX_FRAME_AGE_S
         self.old_frames += not fresh
         return fresh
 
@@ -144,6 +146,8 @@ class CameraFeed:
                 self._offer(frame)
             elif time.monotonic() - served_s > limits.CAMERA_TIMEOUT_S:
                 problem = "repeats one frame" if frame.captured_s == newest_s else "lags behind"
+                if frame.captured_s > time.monotonic():
+                    problem = "dates its frames in the future"
                 raise SourceError(f"{self._settings.label}: the camera {problem}")
             frame = wire.receive_frame(child)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge.errors import SourceError
 from firmware_host.sources.capture import rtsp_frames, v4l2_frames
-from firmware_host.sources.credentials import hide_credentials
+from firmware_host.sources.credentials import hide_credentials, holds_login
 from firmware_host.sources.frame import Frames, Wishes
 from firmware_host.sources.picamera import picamera_frames
 
@@ -21,8 +21,8 @@ def is_camera(text: str) -> bool:
             raise SourceError(f"{label}: only rtsp:// and rtsps:// addresses can be read")
         return True
     # An error about a missing file would print the password.
-    if re.match(r"[^/]*:.*@", text) and not os.path.exists(text):  # noqa: PTH110
-        raise SourceError("a source with a login must begin with rtsp://")
+    if holds_login(text) and not os.path.exists(text):  # noqa: PTH110
+        raise SourceError("no such file, and a source with a login must begin with rtsp://")
     if _PICAMERA.fullmatch(text) or (
         re.match(r"/dev/(?!shm/|fd/)", text) and not Path(text).exists()
     ):

@@ -9,12 +9,19 @@ from pathlib import Path
 _LOGIN = re.compile(r"(?<=://).*@", re.DOTALL)
 # Some cameras take their login in the path or query instead.
 _SECRET = re.compile(r"(?i)((?:pass|pwd|pw|user|login|token|key|auth|secret)\w*=)[^&]*")
+# Others take none, and put a long random word in the path.
+_TOKEN = re.compile(r"(?<=/)(?=[A-Za-z-]*[0-9]|[a-z]*[A-Z])[A-Za-z0-9-]{16,}(?![^/?:\s])")
 
 
 def hide_credentials(text: str) -> str:
     """`text` with the login of any URL in it replaced by stars."""
     before, separator, url = _LOGIN.sub("***@", text).partition("://")
-    return before + separator + _SECRET.sub(r"\1***", url)
+    return before + separator + _TOKEN.sub("***", _SECRET.sub(r"\1***", url))
+
+
+def holds_login(text: str) -> bool:
+    """Whether it looks like an address with a login, even if its rtsp:// is missing or mistyped."""
+    return bool(re.search(r"^[^/]*:.*@|:[^/]*@", text) or _SECRET.search(text))
 
 
 def hide_command_line() -> None:

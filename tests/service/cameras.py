@@ -36,7 +36,7 @@ class Stage:
         (self.folder / "next").replace(self.now)
 
     def misbehave(self, how):
-        """For the stand-in: "hang", "repeat", "late", "unplugged", "crash", or "" to recover."""
+        """For the stand-in: "hang", "repeat", "late", "early", "unplugged", "crash", or ""."""
         (self.folder / "next").write_text(how)
         (self.folder / "next").replace(self.folder / "fault")
 

@@ -43,6 +43,7 @@ def level_of(frame):
         ("hang", "sends no frames"),
         ("repeat", "repeats one frame"),
         ("late", "lags behind"),
+        ("early", "in the future"),
         ("crash", "capture process ended"),
     ],
 )

@@ -66,6 +66,8 @@ class Picamera2:
                 os._exit(1)
             case "late":
                 self._stamp_ns = time.monotonic_ns() - 30 * 10**9
+            case "early":
+                self._stamp_ns = time.monotonic_ns() + 30 * 10**9
             case "":
                 self._stamp_ns = time.monotonic_ns()
         return SimpleNamespace(
