@@ -31,6 +31,9 @@ GALLERY_WAIT_S = 30.0  # for another writer to finish
 # Packs
 MAX_MANIFEST_BYTES = 1 << 20
 MAX_PACK_ARRAY_BYTES = 1 << 30
+MAX_NETWORK_LAYERS = 256
+MAX_NETWORK_BYTES = 64 << 20  # for one run; ours take up to 10 MB
+MAX_NETWORK_MULTIPLY_ADDS = 10**10  # in one run
 MAX_MODEL_BYTES = 1 << 29  # of an ONNX file; a ResNet-100 takes half of this
 MIN_MODEL_INPUT = 32  # pixels a side
 MAX_MODEL_INPUT = 512
@@ -89,6 +92,7 @@ MAX_QUEUED_RECORDS = 1000  # in each pool, between two writes
 MIN_PASSPHRASE_CHARACTERS = 12
 MAX_SECRET_BYTES = 1024
 MAX_BACKUP_PART_BYTES = 64 << 20
+MAX_JSON_VALUES = 5_000_000  # in one part; the fullest gallery has about 4 million
 RESTORE_ID_GAP = 100_000  # ids skipped, since the old box may have used some after its backup
 
 # Door

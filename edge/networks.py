@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from edge import limits
 from edge.errors import PackError
 from edge.packs.pack import Pack
 from kernels.network import STEP, run_network
@@ -9,6 +10,8 @@ from kernels.tiles import CHANNELS, DEPTH, PIXELS
 
 INPUT_ZERO = 64  # Inputs are 7-bit pixels, and this value surrounds them.
 BORDER = 1
+LARGEST_SCALE = 1e6  # Below this, the outputs and their squares are finite.
+PLACE_BYTES = 16  # For each output pixel, while a network is laid out.
 
 
 class Network:
@@ -24,6 +27,8 @@ class Network:
         )
         if not _is_sound(layers, self._weights, self._scales, min(height, width)):
             raise PackError(f"the network '{name}' in the pack {pack.folder} is malformed")
+        if not _is_affordable(layers, height, width):
+            raise PackError(f"the network '{name}' in the pack {pack.folder} is too large to run")
         shapes, starts = [(height, width, 1)], [0]
         steps, places = [], list[list[np.ndarray]]()
         self.multiply_adds = 0  # In one run.
@@ -65,7 +70,9 @@ class Network:
 
 def _is_sound(layers: np.ndarray, weights: np.ndarray, scales: np.ndarray, size: int) -> bool:
     """The kernel checks no bounds, so a pack's tables must agree before it sees them."""
-    if layers.dtype != np.int32 or layers.shape[1:] != (5,) or not len(layers):
+    if layers.dtype != np.int32 or layers.shape[1:] != (5,):
+        return False
+    if not 1 <= len(layers) <= limits.MAX_NETWORK_LAYERS:
         return False
     depths, sizes, count = [1], [size], 0
     for channels, kernel, stride, padding, skip in layers.tolist():
@@ -83,4 +90,17 @@ def _is_sound(layers: np.ndarray, weights: np.ndarray, scales: np.ndarray, size:
     return (
         min(sizes) >= 1
         and (weights.dtype.name, weights.shape, scales.dtype.name, scales.shape) == expected
+        and bool((abs(scales) < LARGEST_SCALE).all())
     )
+
+
+def _is_affordable(layers: np.ndarray, rows: int, columns: int) -> bool:
+    """A few kilobytes of weights can ask for gigabytes, past what 32-bit places can reach."""
+    depth, multiply_adds, size = 1, 0, 0
+    for channels, kernel, stride, padding, _ in layers.tolist():
+        rows, columns = ((n + 2 * padding - kernel) // stride + 1 for n in (rows, columns))
+        multiply_adds += rows * columns * channels * kernel * kernel * depth
+        size += (rows + 2 * BORDER) * (columns + 2 * BORDER) * (channels + PLACE_BYTES)
+        depth = channels
+    size += 3 * rows * columns * depth  # The last map is of floats.
+    return size <= limits.MAX_NETWORK_BYTES and multiply_adds <= limits.MAX_NETWORK_MULTIPLY_ADDS

@@ -8,6 +8,7 @@ from unittest import mock
 
 import numpy as np
 
+from edge.finding.face import TEMPLATE, as_pairs
 from edge.gallery.gallery import Gallery
 from edge.gallery.records import Crop
 from facespan.cli.main import main
@@ -46,7 +47,7 @@ class FakeMachine(Machine):
 
 
 def enrol(gallery, *names):
-    points = np.zeros((7, 2), np.float32)
+    points = as_pairs(TEMPLATE[[0, 1, 2, 3, 4, 2, 2]]).astype(np.float32)
     return [
         gallery.add_take(name, [Crop(np.full((160, 160), len(name), np.uint8), points)])
         for name in names

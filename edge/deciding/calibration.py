@@ -79,4 +79,6 @@ class Calibration:
         visits = [[tail(numbers) for numbers in tails] for tails in settings["visits"]]
         if len(sizes) != len(visits) or sizes != sorted(sizes) or min(sizes) < 1 or not all(visits):
             raise ValueError("each gallery size needs its tails, in rising order")
+        if sizes[-1] >= 2**63:
+            raise ValueError("a gallery size is impossible")
         return cls(sizes, visits, tail(settings["views"]))

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from edge.errors import UsageError
+from edge.limits import MAX_DIMENSIONS, MAX_FEATURES
 from edge.subspaces.basis import subspace_of
 from edge.subspaces.constraints import Cut
 from edge.subspaces.input import InputSubspace
@@ -33,6 +35,24 @@ class Method:
 
     def settings(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "constraints"}
+
+    def check(self) -> None:
+        """Raises now for what a pack's settings would otherwise break at some later frame."""
+        for name in ("reference_dimensions", "input_dimensions", "t"):
+            if type(value := getattr(self, name)) is not int or not 1 <= value <= MAX_DIMENSIONS:
+                raise UsageError(f"{name} must be a whole number from 1 to {MAX_DIMENSIONS}")
+        if not (0 <= self.least_share < 1 and 0 <= self.prior_people <= 1e9):
+            raise UsageError("least_share or prior_people is out of range")
+        array = self.constraints
+        if array.dtype not in (np.float32, np.float64) or array.ndim != 3:
+            raise UsageError("constraints must be floats of shape (M, rows, features)")
+        if max(array.shape) > MAX_FEATURES or max(-array.min(), array.max()) > 1e3:
+            raise UsageError("the constraints are too large")
+        self.matcher(array, [])
+        self.new_input()
+        with np.errstate(all="ignore"):
+            if self.prior_people and not all(np.isfinite(_people_behind(c)).all() for c in array):
+                raise UsageError("prior_people needs weighted constraints")
 
     def reference(self, vectors: np.ndarray) -> np.ndarray:
         return subspace_of(vectors, self.reference_dimensions, self.least_share).basis

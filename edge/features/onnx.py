@@ -44,7 +44,11 @@ class OnnxFeatures:
     @classmethod
     def of_pack(cls, pack: Pack) -> "OnnxFeatures":
         model, colours, size = (pack.array(f"features.{n}") for n in ("onnx", "colours", "size"))
-        return cls(model, colours, size.item())
+        side, low, high = size.item(), limits.MIN_MODEL_INPUT, limits.MAX_MODEL_INPUT
+        forms = model.dtype.name, model.ndim, colours.dtype.name, colours.shape, type(side)
+        if forms != ("uint8", 1, "float32", (3, 4), int) or not low <= side <= high:
+            raise PackError(f"the ONNX model's arrays in the pack {pack.folder} are malformed")
+        return cls(model, colours, side)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All under `features.`, so that cached features go stale when any of them changes."""

@@ -8,7 +8,7 @@ from edge.finding.face import Face, Placement
 from edge.finding.locator import Locator
 from edge.finding.pyramid import Pyramid
 from edge.finding.scanner import LEAST_LOGIT, SAME_FACE, Scanner, Tile
-from edge.finding.spots import RADII, SpotFinder
+from edge.finding.spots import SpotFinder, patterns_of
 from edge.limits import MAX_FACES
 from edge.packs.pack import Pack
 from edge.spares import Spares
@@ -27,7 +27,7 @@ class Finder:
     def __init__(self, pack: Pack) -> None:
         self._scanners = Spares(lambda: Scanner(pack))
         self._locators = Spares(lambda: Locator(pack))
-        self.spots = SpotFinder({kind: pack.array(f"spots.{kind}") for kind in RADII})
+        self.spots = SpotFinder(patterns_of(pack))
 
     def find(self, grey: np.ndarray) -> list[Face]:
         """Every face, from left to right, with its pupils and nostrils on their spots."""

@@ -14,6 +14,7 @@ INPUT_SIZE = 64
 CROP = Placement.square(56 + 70j, 104, INPUT_SIZE)
 # The outputs are seven points in these units, then a logit.
 OUTPUT_UNITS = Placement(8, (INPUT_SIZE - 1) * (0.5 + 0.5j))
+MOST_GROWTH = 8  # Points that collapse or fly apart are no face, whatever the logit says.
 
 
 class Locator:
@@ -28,4 +29,6 @@ class Locator:
         level(self._crop, self._network.input)
         outputs = self._network.run()[0, 0]
         points = OUTPUT_UNITS.within(crop).place(outputs[:14].view(np.complex64).astype(complex))
-        return Face(points, 0.5 + 0.5 * math.tanh(outputs[14] / 2))
+        face = Face(points, 0.5 + 0.5 * math.tanh(outputs[14] / 2))
+        is_sensible = 1 / MOST_GROWTH < abs(face.placement.step / guess.step) < MOST_GROWTH
+        return face if is_sensible else Face(points, 0.0)

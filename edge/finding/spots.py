@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge.errors import PackError
 from edge.finding.face import EYE_SPAN, NOSTRILS, Face, Placement
 from edge.finding.pyramid import Pyramid
+from edge.packs.pack import Pack
 from kernels.separability import PATCH, choose_point, scratch_for, separability
 
 WINDOW = 33
@@ -21,6 +23,16 @@ class Spot(NamedTuple):
     point: complex
     separability: float
     similarity: float
+
+
+def patterns_of(pack: Pack) -> dict[str, np.ndarray]:
+    """The kernel checks no bounds, so they are checked here."""
+    patterns = {kind: pack.array(f"spots.{kind}") for kind in RADII}
+    for kind, basis in patterns.items():
+        is_basis = basis.dtype == np.float32 and basis.shape[1:] == (PATCH * PATCH,)
+        if not (is_basis and len(basis) <= PATCH * PATCH and (abs(basis) <= 1).all()):
+            raise PackError(f"the {kind} pattern in the pack {pack.folder} is malformed")
+    return patterns
 
 
 class SpotFinder:

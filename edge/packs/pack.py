@@ -122,11 +122,22 @@ def _map_array(folder: Path, name: str, checksum: object) -> NDArray[Any]:
         with file.open("rb") as stream:
             if hashlib.file_digest(stream, "sha256").hexdigest() != checksum:
                 raise _damaged(folder, f"{file.name} does not match its checksum")
-        return np.asarray(np.lib.format.open_memmap(file, mode="r"))
+        return _plain_array(folder, file)
     except OSError as error:
         raise PackError(f"cannot read {file}: {cause_of(error)}") from error
-    except ValueError as error:
-        raise _damaged(folder, f"{file.name} is not a plain array ({cause_of(error)})") from error
+
+
+def _plain_array(folder: Path, file: Path) -> NDArray[Any]:
+    try:
+        array = np.asarray(np.lib.format.open_memmap(file, mode="r"))
+    except OSError:
+        raise
+    except Exception as error:  # NumPy parses the header as Python, which fails in many ways.
+        cause = f"{file.name} is not a plain array ({cause_of(error):.100})"
+        raise _damaged(folder, cause) from error
+    if not (array.itemsize and array.dtype.isnative and array.flags["C"] and array.flags.aligned):
+        raise _damaged(folder, f"{file.name} is not in C order, aligned and little-endian")
+    return array
 
 
 def _serialise(name: str, array: NDArray[Any]) -> bytes:

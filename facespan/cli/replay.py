@@ -76,5 +76,5 @@ def run(args: argparse.Namespace, output: Output) -> int:
             if setup.mode == "robot"
             else WatchPlayer(recognizer, print_sighting)
         )
-        replay(entries, player, people, video)
+        replay(entries, setup.cameras, player, people, video)
     return DONE

@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import unicodedata
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from edge import limits
 from edge.errors import BackupError
@@ -65,9 +65,6 @@ class Reader:
             if number == 0:
                 raise BackupError(f"wrong passphrase, or {self._stream.name} is damaged")
         raise BackupError(f"{self._stream.name} is damaged")
-
-    def next_json(self) -> Any:
-        return json.loads(self.next())
 
     def _exactly(self, size: int) -> bytes:
         if len(data := self._stream.read(size)) < size:

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from edge.errors import AuditError, BackupError, DamagedGalleryError, cause_of
@@ -20,8 +20,10 @@ from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.audit.records import Kind, Record
 from firmware_host.audit.store import Store
 from firmware_host.backup.archive import Reader
+from firmware_host.backup.contents import read_contents, read_crop, read_records
 from firmware_host.backup.make import KEYS_FOLDER
 from firmware_host.clock import WallClock
+from firmware_host.shapes import ShapeError
 
 REPLACED_FOLDER = "replaced"  # what a restore could not read, until the owner releases grants
 _DRAFT_FOLDER = "restore.draft"
@@ -51,13 +53,14 @@ def restore(home: Path, path: Path, passphrase: str) -> Restored:
             restored = _draft(reader, home, draft)
             replace_files(home, draft)
             return restored
+    except ShapeError as error:
+        raise BackupError(f"{path} is damaged, or from a later facespan: {error}") from error
     except OSError as error:
         raise BackupError(f"cannot restore {path}: {cause_of(error)}") from error
 
 
 def _draft(reader: Reader, home: Path, draft: Path) -> Restored:
-    contents = reader.next_json()
-    backup, made = Roster.from_plain(contents["roster"]), contents["made_s"]
+    date, doubt, backup, keys = read_contents(reader)
     unreadable = []
     with ExitStack() as stack:
         box, known = None, {}
@@ -78,17 +81,16 @@ def _draft(reader: Reader, home: Path, draft: Path) -> Restored:
         gallery.fill(roster, _people(reader, backup, ours, roster), waiting)
         old_log = Store(gallery, home=home).read()
         Store(gallery).fill(_records(reader, old_log, unreadable), known)
-        date = datetime.fromtimestamp(made, UTC)
         gallery.note(Act.RESTORE, detail=f"the backup of {date:%Y-%m-%d %H:%M} UTC")
         if not (draft / LOG_FILE).exists() or gallery.waiting_changes():
             raise BackupError("the restore could not be logged, so nothing was changed")
         after = gallery.roster()
-    keys_kept = _draft_keys(contents["keys"], home, draft)
+    keys_kept = _draft_keys(keys, home, draft)
     set_aside = [name for name in unreadable if (home / name).exists()]
     for name in set_aside:
         (draft / REPLACED_FOLDER).mkdir(mode=0o700, exist_ok=True)
         (draft / REPLACED_FOLDER / name).hardlink_to(home / name)
-    return Restored(date, contents["doubt"], backup, before, after, keys_kept, set_aside)
+    return Restored(date, doubt, backup, before, after, keys_kept, set_aside)
 
 
 def _people(
@@ -97,7 +99,7 @@ def _people(
     """Each person with the box's crops, unless those are older than the backup's, or damaged."""
     ours = box.roster().entries if box else {}
     for theirs in backup.entries.values():
-        takes, crops = theirs.takes, [reader.next() for _ in theirs.crop_ids]
+        takes, crops = theirs.takes, [read_crop(reader) for _ in theirs.crop_ids]
         if entry := roster.entries.get(theirs.id):
             if box and (own := ours.get(theirs.id)) and own.takes >= takes:
                 with suppress(DamagedGalleryError):
@@ -111,11 +113,10 @@ def _people(
 def _records(reader: Reader, box_log: Iterator[Record], unreadable: list[str]) -> Iterator[Record]:
     """The backup's records, and then those of the box that it lacks."""
     tokens, last_boot = set(), 0
-    while part := reader.next_json():
-        for record in (Record(**plain) for plain in part):
-            tokens.add(record.token)
-            last_boot = max(last_boot, record.boot)
-            yield record
+    for record in read_records(reader):
+        tokens.add(record.token)
+        last_boot = max(last_boot, record.boot)
+        yield record
     boots: dict[int, int] = {}
     try:
         for record in box_log:
@@ -126,11 +127,10 @@ def _records(reader: Reader, box_log: Iterator[Record], unreadable: list[str]) -
         unreadable.append(LOG_FILE)
 
 
-def _draft_keys(keys: dict[str, str], home: Path, draft: Path) -> list[str]:
+def _draft_keys(keys: dict[str, bytes], home: Path, draft: Path) -> list[str]:
     """A key that the box has is the one last put in its controller, so it stays."""
     kept = []
-    for name, digits in keys.items():
-        name, key = Path(name).name, bytes.fromhex(digits)
+    for name, key in keys.items():
         if not (own := home / KEYS_FOLDER / name).exists():
             (draft / KEYS_FOLDER).mkdir(mode=0o700, exist_ok=True)
             write_atomically(draft / KEYS_FOLDER / name, key, mode=0o600)

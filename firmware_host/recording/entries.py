@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, Self
 from edge import limits
 from edge.errors import RecordingError, cause_of
 from firmware_host.recording.disk import create_private, require_room
+from firmware_host.shapes import ShapeError, checked, parsed
 from firmware_host.sources.files import open_file
 
 _log = logging.getLogger(__name__)
@@ -89,7 +90,10 @@ def read_entries(path: Path) -> Generator[Entry, None, None]:
             if zlib.crc32(body) != checksum:
                 raise damaged
             heading, _, data = body.partition(b"\n")
-            kind, facts = json.loads(heading)
+            try:
+                kind, facts = checked(parsed(heading, "an entry"), [str, dict], "an entry")
+            except ShapeError as error:
+                raise damaged from error
             if kind == _END:
                 return
             yield Entry(kind, facts, data)

@@ -9,16 +9,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from edge import limits
 from edge.door.rights import NO_RIGHTS, Rights
 from edge.door.schedule import ALWAYS
 from edge.errors import GalleryError
 from edge.gallery import roster, sealing
+from edge.gallery.encoding import is_sound_crop
 from edge.gallery.gallery import Gallery
 from firmware_host.recording.entries import Entry, EntryWriter
+from firmware_host.shapes import COUNT, NAME, PERSON_ID, Many, checked, parsed, whole
 
 _log = logging.getLogger(__name__)
 
 _SOME_RIGHTS = Rights(ALWAYS)  # A robot only asks whether there are any.
+_PEOPLE = Many([PERSON_ID, NAME, COUNT, bool, bool], 0, limits.MAX_PEOPLE)
+_PERSON = {"crops": whole(0, limits.MAX_CROPS_PER_PERSON)}
 
 
 def key_of(gallery: Gallery) -> bytes:
@@ -66,7 +71,9 @@ class PeopleReplayer:
 
     def apply(self, entry: Entry, following: Iterator[Entry]) -> None:
         """Takes the crops that belong to a "people" entry from `following`."""
-        people = sealing.unseal_json(self._key, "people", entry.data)
+        checked(entry.facts, {"last_id": COUNT, "count": COUNT}, "people")
+        inside = sealing.unseal(self._key, "people", entry.data)
+        people = None if inside is None else checked(parsed(inside, "people"), _PEOPLE, "people")
         if people is None and entry.facts["count"]:
             if not self._has_warned:
                 _log.warning("the recording is from another home, so its people go unnamed")
@@ -84,6 +91,9 @@ class PeopleReplayer:
         self._scratch.fill(after, with_crops, (), kept)
 
     def _crops(self, following: Iterator[Entry]) -> list[bytes]:
-        count = person.facts["crops"] if (person := next(following, None)) else 0
+        person = next(following, None)
+        count = checked(person.facts, _PERSON, "person")["crops"] if person else 0
         sealed = [entry.data for _, entry in zip(range(count), following, strict=False)]
-        return [crop for data in sealed if (crop := sealing.unseal(self._key, "crop", data))]
+        crops = [crop for data in sealed if (crop := sealing.unseal(self._key, "crop", data))]
+        checked(crops, Many(is_sound_crop), "a crop")
+        return crops

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import cv2
 
+from edge import limits
 from edge.camera import Camera, Lens
 from edge.errors import RecordingError
 from edge.gallery.gallery import Gallery
@@ -16,7 +17,19 @@ from edge.packs.pack import Pack
 from firmware_host.links.codec import Message
 from firmware_host.recording.entries import EntryWriter
 from firmware_host.recording.people import PeopleRecorder
+from firmware_host.shapes import Many, Table, checked, number, whole
 from firmware_host.sources.frame import Frame, Pixels
+
+_SETUP = {
+    "mode": str,
+    "pack": str,
+    "stranger_rate": number(limits.MIN_STRANGER_RATE, limits.MAX_STRANGER_RATE),
+    "liveness": bool,
+    "cameras": Table(str, dict),
+    "labels": Table(str, str),
+    "rigs": Many(Many(str)),
+    "report_hz": whole(0, limits.MAX_REPORT_HZ),
+}
 
 
 @dataclass(frozen=True)
@@ -35,12 +48,15 @@ class Setup:
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Self:
         try:
+            checked(plain, _SETUP, "setup")
             cameras = {
                 name: Camera(**{**each, "lens": each["lens"] and Lens(**each["lens"])})
                 for name, each in plain["cameras"].items()
             }
+            if len(cameras) > limits.MAX_SOURCES or cameras.keys() != plain["labels"].keys():
+                raise ValueError("its cameras and their labels differ")
             return cls(**{**plain, "cameras": cameras})
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise RecordingError("the recording has the settings of another release") from error
 
 

@@ -1,11 +1,10 @@
 """Gives a recording's frames, ticks and commands to a mode again, as fast as it takes them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Protocol
 
-import cv2
-import numpy as np
-
+from edge import limits
+from edge.errors import RecordingError
 from firmware_host.links.codec import Message
 from firmware_host.recording.entries import Entry
 from firmware_host.recording.people import PeopleReplayer
@@ -14,7 +13,9 @@ from firmware_host.reporting import Reporter, Sighting
 from firmware_host.robot.news import News
 from firmware_host.robot.robot import Robot
 from firmware_host.service.mode import Recognizer
+from firmware_host.shapes import COUNT, SECONDS, Either, Many, ShapeError, checked, one_of
 from firmware_host.sources.frame import Frame
+from firmware_host.sources.photos import decode_photo
 
 
 class Player(Protocol):
@@ -55,24 +56,41 @@ class WatchPlayer:
 
 
 def replay(
-    entries: Iterator[Entry], player: Player, people: PeopleReplayer, video: Video | None
+    entries: Iterator[Entry],
+    cameras: Collection[str],
+    player: Player,
+    people: PeopleReplayer,
+    video: Video | None,
 ) -> None:
+    shapes = {
+        "frame": {"camera": one_of(*cameras), "at_s": SECONDS, "age_ms": Either(SECONDS, None)},
+        "tick": {"at_s": SECONDS},
+        "command": {"at_s": SECONDS, "message": [str, COUNT, Many(str)]},
+    }
     now_s = 0.0
-    for entry in entries:
-        facts = entry.facts
-        now_s = facts.get("at_s", now_s)
-        match entry.kind:
-            case "people":
+    try:
+        for entry in entries:
+            if entry.kind == "people":
                 people.apply(entry, entries)
-            case "frame":
-                image = cv2.imdecode(np.frombuffer(entry.data, np.uint8), cv2.IMREAD_UNCHANGED)
-                frame = Frame(np.asarray(image), now_s)
-                marks = player.see(facts["camera"], frame, facts["age_ms"])
-                if video:
-                    video.add(facts["camera"], frame, marks)
-            case "tick":
-                player.tick(now_s)
-            case "command":
-                kind, sequence, fields = facts["message"]
-                player.obey(Message(kind, sequence, tuple(fields)), now_s)
+            elif entry.kind in shapes:
+                now_s = checked(entry.facts, shapes[entry.kind], entry.kind)["at_s"]
+                _play(entry, now_s, player, video)
+    except ShapeError as error:
+        raise RecordingError(f"the recording is damaged: {error}") from error
     player.finish(now_s)
+
+
+def _play(entry: Entry, now_s: float, player: Player, video: Video | None) -> None:
+    facts = entry.facts
+    match entry.kind:
+        case "frame":
+            image = decode_photo(entry.data, "a frame", most_pixels=limits.MAX_VIDEO_PIXELS)
+            frame = Frame(image, now_s)
+            marks = player.see(facts["camera"], frame, facts["age_ms"])
+            if video:
+                video.add(facts["camera"], frame, marks)
+        case "tick":
+            player.tick(now_s)
+        case "command":
+            kind, sequence, fields = facts["message"]
+            player.obey(Message(kind, sequence, tuple(fields)), now_s)
