@@ -23,6 +23,15 @@ def write_video(path, images, fps=25, codec="mp4v"):
     return path
 
 
+def mark_as_portrait(path):
+    """As a phone does: the frames stay on their side, and a matrix turns them."""
+    data = bytearray(path.read_bytes())
+    matrix = data.index(b"tkhd") + 44
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)
+    path.write_bytes(data)
+    return path
+
+
 # How a camera stores an upright picture under each EXIF orientation.
 STORED = {
     1: lambda image: image,

@@ -2,7 +2,6 @@ import io
 import os
 import random
 import socket
-import struct
 import subprocess
 import sys
 import threading
@@ -28,6 +27,7 @@ from tests.media import (
     BAD_FILES,
     bad_file,
     cut_off,
+    mark_as_portrait,
     png_claiming,
     scene,
     write_rotated,
@@ -35,6 +35,7 @@ from tests.media import (
 )
 
 CONTAINERS = [("mp4", "mp4v"), ("avi", "MJPG"), ("mkv", "mp4v"), ("mpg", "PIM1"), ("vob", "MPG2")]
+CONTAINERS += [("ts", "MPG2"), ("m2ts", "MPG2"), ("flv", "FLV1")]
 
 
 def frames_of(path, fps=10):
@@ -161,11 +162,7 @@ def test_a_video_plays_whole_on_its_own_clock_and_is_refused_when_cut(tmp_path, 
 
 def test_portrait_phone_video_is_turned_upright(tmp_path):
     path = write_video(tmp_path / "phone.mp4", [np.rot90(scene()).copy()] * 3)
-    data = bytearray(path.read_bytes())
-    matrix = data.index(b"tkhd") + 44
-    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)
-    path.write_bytes(data)
-    assert difference(frames_of(path)[0].image, scene()) < 8
+    assert difference(frames_of(mark_as_portrait(path))[0].image, scene()) < 8
 
 
 def test_a_video_that_is_too_large_or_unsafely_named_is_refused(tmp_path, monkeypatch):

@@ -13,11 +13,17 @@ _SHORTEST_CHUNK_BYTES = 6
 _MPEG_END = b"\0\0\1\xb9"
 _EBML_HEADER, _EBML_SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 _MP4_BOXES = (b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"sidx", b"uuid")
+_TRANSPORT_PACKETS = (188, 0), (192, 4)  # of TS and M2TS: the length, and where the sync byte is
+_TRANSPORT_SYNC = 0x47
+_FLV_TAGS = 8, 9, 18  # sound, picture and script
 
 
 def is_cut_off(stream: BinaryIO) -> bool:
     """False for a format that states no lengths, such as raw H.264."""
     size = stream.seek(0, os.SEEK_END)
+    for packet_bytes, sync_at in _TRANSPORT_PACKETS:
+        if all(_header_at(stream, n * packet_bytes)[sync_at] == _TRANSPORT_SYNC for n in range(4)):
+            return size % packet_bytes != 0
     start = _header_at(stream, 0)
     for chunk_bytes in _CONTAINERS:
         if chunk_bytes(start):
@@ -66,9 +72,18 @@ def _mpeg_packet(header: bytes) -> int:
     return 6 + int.from_bytes(header[4:6])
 
 
+def _flv_tag(header: bytes) -> int:
+    """With the four bytes after it that repeat its length."""
+    if header.startswith(b"FLV"):
+        return int.from_bytes(header[5:9]) + 4
+    is_tag = header[0] in _FLV_TAGS and not any(header[8:11])
+    return 11 + int.from_bytes(header[1:4]) + 4 if is_tag else 0
+
+
 _CONTAINERS: tuple[Callable[[bytes], int], ...] = (
     _mp4_box,
     _avi_chunk,
     _matroska_element,
     _mpeg_packet,
+    _flv_tag,
 )

@@ -10,14 +10,18 @@ from typing import BinaryIO
 from edge import limits
 from edge.errors import SourceError, cause_of
 
-# Listed so that they are refused by name, and not passed over as if they were no photos.
-UNSUPPORTED_PHOTO_SUFFIXES = frozenset({".avif", ".heic", ".heif"})
-PHOTO_SUFFIXES = UNSUPPORTED_PHOTO_SUFFIXES.union(
-    {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+PHOTO_SUFFIXES = frozenset(
+    {".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".pgm"}
+    | {".png", ".ppm", ".tif", ".tiff", ".webp"}
+    | {".avif"}  # so that it is refused by name, and not passed over as if it were no photo
 )
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".h264", ".h265", ".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov"}
     | {".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv"}
+)
+# What systems leave on a stick or a share. A recycle bin holds photos, and is nobody's folder.
+_CLUTTER = frozenset(
+    {"#recycle", "$recycle.bin", "@eadir", "__macosx", "lost+found", "system volume information"}
 )
 
 
@@ -42,13 +46,13 @@ def entries_of(folder: Path) -> list[Path]:
     found: list[Path] = []
     try:
         for entry in folder.iterdir():
-            if not entry.name.startswith(".") and entry.name not in ("__MACOSX", "@eaDir"):
+            if not entry.name.startswith(".") and entry.name.lower() not in _CLUTTER:
                 found.append(entry)
             if len(found) > limits.MAX_FOLDER_FILES:
                 raise SourceError(f"{folder}: it holds over {limits.MAX_FOLDER_FILES} files")
     except OSError as error:
         raise SourceError(f"{folder}: {cause_of(error)}") from error
-    return sorted(found, key=_natural_order)
+    return sorted(_without_live_clips(found), key=_natural_order)
 
 
 def is_picture(path: Path) -> bool:
@@ -70,6 +74,16 @@ def pictures_below(folder: Path, depth: int = limits.MAX_FOLDER_DEPTH) -> list[P
         elif is_picture(entry):
             found.append(entry)
     return found
+
+
+def _without_live_clips(entries: list[Path]) -> list[Path]:
+    """A Live Photo is IMG_1.HEIC and IMG_1.MOV. Its dozens of frames would outvote other photos."""
+    stills = {
+        entry.stem
+        for entry in entries
+        if entry.name.upper().startswith("IMG_") and entry.suffix.lower() in PHOTO_SUFFIXES
+    }
+    return [e for e in entries if not (e.stem in stills and e.suffix.lower() in (".mov", ".mp4"))]
 
 
 def _natural_order(path: Path) -> tuple[list[int | str], str]:

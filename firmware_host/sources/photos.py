@@ -20,9 +20,12 @@ from firmware_host.sources.files import open_file
 from firmware_host.sources.frame import Pixels
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
-_DECODING_ERRORS = OSError, SyntaxError, ValueError, EOFError, TypeError, IndexError, struct.error
+_DECODING_ERRORS = (
+    *(OSError, SyntaxError, ValueError, EOFError, TypeError, IndexError, struct.error),
+    RuntimeError,  # libheif's
+)
 _BAND_ROWS = 256  # Converted at once, which spares a large photo two whole copies.
-_HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypavif")
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 
 
 class NotAPhotoError(SourceError):
@@ -40,16 +43,18 @@ def decode_photo(data: bytes, label: str = "photo", *, most_pixels: int | None =
 
 
 def _decode(stream: BinaryIO, label: str, most_pixels: int | None = None) -> Pixels:
-    if stream.read(12)[4:] in _HEIF_BRANDS:
-        raise SourceError(f"{label}: HEIC and AVIF photos cannot be read; export it as JPEG")
+    brand = stream.read(12)[4:]
+    if brand == b"ftypavif":
+        raise SourceError(f"{label}: AVIF photos cannot be read; export it as JPEG")
+    formats = _heic_formats(label) if brand in _HEIC_BRANDS else _FORMATS
     try:
         # Pillow warns of odd metadata, and of sizes below our own limit.
         with warnings.catch_warnings(action="ignore"):
-            with Image.open(stream, formats=_FORMATS) as photo:
+            with Image.open(stream, formats=formats) as photo:
                 if photo.width * photo.height > limits.MAX_PHOTO_PIXELS:
                     raise Image.DecompressionBombError
                 photo.verify()  # a PNG's checksums, which decoding skips; it uses the photo up
-            with Image.open(stream, formats=_FORMATS) as photo:
+            with Image.open(stream, formats=formats) as photo:
                 if most_pixels:
                     _shrink(photo, label, most_pixels)
                 photo.load()
@@ -59,9 +64,23 @@ def _decode(stream: BinaryIO, label: str, most_pixels: int | None = None) -> Pix
         megapixels = limits.MAX_PHOTO_PIXELS // 10**6
         raise SourceError(f"{label}: the photo has over {megapixels} megapixels") from error
     except UnidentifiedImageError as error:
+        if brand in _HEIC_BRANDS:
+            raise SourceError(f"{label}: the HEIC photo is cut off or damaged") from error
         raise NotAPhotoError(f"{label}: not a photo, or its start is damaged") from error
     except _DECODING_ERRORS as error:
         raise SourceError(f"{label}: the photo is cut off or damaged: {cause_of(error)}") from error
+
+
+def _heic_formats(label: str) -> tuple[str, ...]:
+    try:
+        import pillow_heif
+    except ImportError as error:
+        raise SourceError(
+            f"{label}: HEIC photos need the extra `heic` (pip install pillow-heif); "
+            "or export it as JPEG"
+        ) from error
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    return ("HEIF",)
 
 
 def _shrink(photo: Image.Image, label: str, most_pixels: int) -> None:
