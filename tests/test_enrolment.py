@@ -5,7 +5,7 @@ import pytest
 import facespan
 from benchmarks.data import frames_of
 from edge.enrolling import enrol, subject
-from edge.errors import FrameError
+from edge.errors import FrameError, GalleryError
 from edge.model import Model
 from edge.packs.pack import Pack
 from edge.synthetic.scene import Figure
@@ -129,3 +129,25 @@ def test_a_look_alike_joins_neither_a_take_nor_a_name(box, shared):
         assert box.enroll("Ada", one[:7] + other[:3]).message.endswith("of 7 views")
         assert box.enroll("Ada", other).reason == "different_person"
         box.remove("Ada")
+
+
+@pytest.mark.parametrize("meanwhile", ["taken", "removed", "handed on"])
+def test_fc07_a_name_that_changes_hands_during_an_enrolment_gets_no_face(
+    box, tmp_path, monkeypatch, meanwhile
+):
+    def interfere(crops):
+        enrol.poses_in = poses_in
+        with facespan.Recognizer(tmp_path) as other:
+            if meanwhile != "taken":
+                other.remove("Ada")
+            if meanwhile != "removed":
+                other.enroll("Ada", take(BEN))
+        return poses_in(crops)
+
+    if meanwhile != "taken":
+        box.enroll("Ada", take(ADA))
+    poses_in = enrol.poses_in
+    monkeypatch.setattr(enrol, "poses_in", interfere)
+    with pytest.raises(GalleryError, match="meanwhile"):
+        box.enroll("Ada", visit(ADA))
+    assert name_of(box, ADA) is None

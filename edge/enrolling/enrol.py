@@ -68,7 +68,14 @@ def enrol(
             model.cache_key: np.vstack([*(view_of(model, crop).vector for crop in kept), vectors]),
             poses_key(): poses_in(kept + crops),
         }
-        gallery.add_take(name, crops, drop=dropped, spare_rights=spare_rights, cache=cache)
+        gallery.add_take(
+            name,
+            crops,
+            drop=dropped,
+            spare_rights=spare_rights,
+            cache=cache,
+            checked_id=known.id if known else 0,
+        )
     except (RefusalError, DoorRightsError) as refusal:
         return refused(name, refusal)
 

@@ -222,11 +222,13 @@ class Gallery:
         drop: Iterable[int] = (),
         spare_rights: bool = False,
         cache: Mapping[str, NDArray[np.float32]] | None = None,
+        checked_id: int | None = None,
     ) -> Person:
         """Add crops to `name`, who may be new, and in the same step delete their crops `drop`.
 
         Here and in `remove`, `spare_rights` refuses to touch anyone who has door rights.
         `cache` has arrays by key, as for `store_cache`, so that no reader has to make them.
+        `checked_id` is whose the name was when the face was checked against it, or 0 if nobody's.
         """
         from edge.gallery.encoding import crop_to_bytes
 
@@ -237,7 +239,10 @@ class Gallery:
             roster = self._roster(db)
             if spare_rights:
                 roster.require_no_rights(name)
-            before = roster.named(name) or roster.newcomer(name)
+            known = roster.named(name)
+            if checked_id not in (None, known.id if known else 0):
+                raise GalleryError(f"{name!r} was enrolled or removed meanwhile; try again")
+            before = known or roster.newcomer(name)
             kept = [crop_id for crop_id in before.crop_ids if crop_id not in drop]
             if len(kept) + len(crops) > limits.MAX_CROPS_PER_PERSON:
                 raise GalleryError(
