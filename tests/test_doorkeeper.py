@@ -1,6 +1,7 @@
 """What may change while someone is at the door: their rights, their track, and other cameras."""
 
 import cv2
+import numpy as np
 import pytest
 
 import facespan
@@ -153,3 +154,15 @@ def test_fc08_someone_live_at_a_rigs_other_camera_proves_nothing_at_the_door(
     visitor = Recording(staff, [0]) if at_door == "a photo" else stranger
     entrance.film(visitor, 7, beside=Recording(staff, SWEEP))
     assert entrance.reasons() and entrance.grants == []
+
+
+@pytest.mark.parametrize("proof", [Proof.CHALLENGE, Proof.PASSIVE])
+def test_fc09_a_near_tie_is_ambiguous_and_no_grant(entrance, shared, staff, proof):
+    poses = (row(shared / "data", "p01", 1, tilt) for tilt in ("-15", "+0", "+15"))
+    twin = entrance.box.enroll(
+        "twin", [np.fliplr(each) for pans in poses for each in pans.values()]
+    )
+    assert twin.resembles == "p01"
+    entrance.keep(proof)
+    entrance.film(Person(staff), 4)
+    assert (entrance.reasons(), entrance.grants) == (["ambiguous"], [])

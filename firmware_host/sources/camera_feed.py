@@ -1,6 +1,7 @@
 """A camera that looks after itself: read by a child process, and reopened after any fault."""
 
 import logging
+import math
 import os
 import socket
 import subprocess
@@ -22,6 +23,7 @@ _log = logging.getLogger(__name__)
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 10.0
 _STEADY_S = 30.0  # a camera that has worked for this long is retried at once again
 _CLOCK_SLACK_S = 0.1
+_TELL_OLD_EVERY_S = 600.0
 _KILL_WAIT_S = 2.0  # a process stuck inside a driver ignores even SIGKILL
 
 
@@ -43,6 +45,7 @@ class CameraFeed:
         self._child: socket.socket | None = None
         self._lock = threading.Lock()
         self._closing = threading.Event()
+        self._told_old_s = -math.inf
         self._wishes: dict[str, float] = {}
         self.wish(0.0, 0.0)
         self._thread = threading.Thread(target=self._supervise, name="camera", daemon=True)
@@ -76,6 +79,9 @@ class CameraFeed:
         """A stamp from the future would keep a frame, and its grant, from ever growing old."""
         fresh = -_CLOCK_SLACK_S <= time.monotonic() - frame.captured_s <= limits.MAX_FRAME_AGE_S
         self.old_frames += not fresh
+        if not fresh and time.monotonic() - self._told_old_s > _TELL_OLD_EVERY_S:
+            self._told_old_s = time.monotonic()
+            _log.warning("camera %s: dropping frames that are out of date", self._name)
         return fresh
 
     def _supervise(self) -> None:

@@ -2,14 +2,16 @@ import threading
 import time
 
 import pytest
+from gpiozero import OutputDevice
 from gpiozero.pins.mock import MockPin
 
 from edge import limits
 from edge.door.messages import Grant, Happening, Signal
-from edge.errors import LinkError
+from edge.errors import LinkError, UsageError
 from firmware_host.links.blinking import STEP_S, lit_by
 from firmware_host.links.keys import new_key
 from firmware_host.links.opening import LinkSettings, open_links
+from firmware_host.service.config import read_settings
 from tests.controller import wait_until
 from tests.links.tools import opened
 from tests.uno import Pin
@@ -117,3 +119,25 @@ def test_the_controller_shows_each_signal_as_the_boxs_own_pins_do(uno):
             levels = {e.pin: e.level for e in uno.edges if e.at_s < uno.edges[0].at_s + after_s}
             lit = {pin.name.lower() for pin in lamps if levels.get(pin)}
             assert lit == lit_by(signal, after_s), (signal, after_s)
+
+
+def test_fc15_an_active_low_relay_would_pulse_and_so_cannot_be_set(pins, tmp_path):
+    # The stand-in, like the lgpio backend, makes a pin an output before it sets the level.
+    with OutputDevice(17, active_high=False, initial_value=False):
+        assert [bool(state.state) for state in pins.pin(17).states] == [False, True]
+    (config := tmp_path / "door.toml").write_text("[gpio]\nrelay = 17\nactive_low = true")
+    with pytest.raises(UsageError, match="no setting `active_low`"):
+        read_settings(config)
+
+
+@pytest.mark.parametrize("step_s", [-1e9, 1e9])
+def test_fc22_a_step_of_the_wall_clock_leaves_an_unlock_its_length(
+    pins, tmp_path, monkeypatch, step_s
+):
+    relay, wall_s = pins.pin(17), time.time
+    with opened(tmp_path, gpio=RELAY, unlock_s=0.5) as door:
+        granted_s = time.monotonic()
+        door.grant()
+        monkeypatch.setattr(time, "time", lambda: wall_s() + step_s)
+        wait_until(lambda: not relay.state)
+        assert (time.monotonic() - granted_s >= 0.5, pulses(relay)) == (True, 1)

@@ -59,7 +59,7 @@ def test_fc11_fc12_a_faulty_camera_is_reported_killed_and_reopened(stage, impati
     assert not any(map(is_running, stage.holders()))
 
 
-def test_fc11_a_slow_reader_gets_the_newest_frame_and_never_an_old_one(stage):
+def test_fc11_a_slow_reader_gets_the_newest_frame_and_never_an_old_one(stage, caplog):
     stage.show(grey(50))
     with feed_of("picamera2:0") as feed:
         wait_for(lambda: feed.up)
@@ -71,6 +71,7 @@ def test_fc11_a_slow_reader_gets_the_newest_frame_and_never_an_old_one(stage):
         stage.misbehave("hang")
         time.sleep(limits.MAX_FRAME_AGE_S + 1)
         assert feed.take() is None
+    assert caplog.text.count("out of date") == 1
 
 
 def test_fc23_a_library_that_will_not_import_is_named_with_its_remedy(tmp_path, monkeypatch):
