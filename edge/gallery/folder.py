@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,6 +10,7 @@ from edge.errors import GalleryError
 from edge.files import folder_lock, rename_durably
 
 LOCK_FILE = "gallery.lock"
+DRAFT_FOLDER = "restore.draft"  # only for one who holds the home alone
 _INCOMING = "restore.ready"
 
 
@@ -24,6 +26,8 @@ def hold(home: Path, *, alone: bool = False) -> BinaryIO:
     lock = os.fdopen(os.open(home / LOCK_FILE, os.O_RDONLY | os.O_CREAT, 0o600), "rb")
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+        # A killed restore's copy of the gallery would keep people who are later erased.
+        shutil.rmtree(home / DRAFT_FOLDER, ignore_errors=True)
         _move_in(home)
     except BaseException as error:
         lock.close()

@@ -11,7 +11,7 @@ from edge.errors import AuditError, BackupError, DamagedGalleryError, cause_of
 from edge.files import write_atomically
 from edge.gallery.changes import Act
 from edge.gallery.database import DATABASE_FILE, KEY_FILE
-from edge.gallery.folder import hold, replace_files
+from edge.gallery.folder import DRAFT_FOLDER, hold, replace_files
 from edge.gallery.gallery import Gallery
 from edge.gallery.merging import merged
 from edge.gallery.roster import Entry, Roster
@@ -26,7 +26,6 @@ from firmware_host.clock import WallClock
 from firmware_host.shapes import ShapeError
 
 REPLACED_FOLDER = "replaced"  # what a restore could not read, until the owner releases grants
-_DRAFT_FOLDER = "restore.draft"
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,11 @@ class Restored:
 
 def restore(home: Path, path: Path, passphrase: str) -> Restored:
     """The home ends up wholly restored or as it was."""
-    draft = home / _DRAFT_FOLDER
+    draft = home / DRAFT_FOLDER
     try:
         with ExitStack() as stack:
             reader = Reader(stack.enter_context(path.open("rb")), passphrase)
             stack.enter_context(hold(home, alone=True))
-            shutil.rmtree(draft, ignore_errors=True)
             stack.callback(shutil.rmtree, draft, ignore_errors=True)
             draft.mkdir(mode=0o700)
             restored = _draft(reader, home, draft)
