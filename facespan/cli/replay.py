@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, output: Output) -> int:
     from edge.gallery.gallery import Gallery
+    from edge.gallery.sealing import unseal
     from facespan.recognizer import Recognizer
     from firmware_host.packs import open_pack
     from firmware_host.recording.entries import read_entries
@@ -54,14 +55,18 @@ def run(args: argparse.Namespace, output: Output) -> int:
         if (first := next(entries, None)) is None:
             raise RecordingError(f"{args.recording} holds nothing to replay")
         setup, home = Setup.from_plain(first.facts), args.home or default_home()
+        gallery = stack.enter_context(Gallery(home, verify=False))
+        if unseal(key := key_of(gallery), "setup", first.data) is None:
+            raise RecordingError(
+                f"{args.recording} is encrypted for another home; "
+                "give that --home, or one restored from its backup"
+            )
         pack = open_pack(home, args.pack)
         if pack_identity(pack) != setup.pack:
             output.note("the recording was made with another pack, so its events may differ")
         video = args.show and stack.enter_context(Video(args.show, setup.cameras))
-        with Gallery(home, verify=False) as gallery:
-            key = key_of(gallery)
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="facespan-replay-"))
-        people = PeopleReplayer(stack.enter_context(Gallery(scratch)), key)
+        people = PeopleReplayer(stack.enter_context(Gallery(scratch)), gallery)
         recognizer = Recognizer(
             scratch,
             pack=pack.folder,
@@ -76,5 +81,5 @@ def run(args: argparse.Namespace, output: Output) -> int:
             if setup.mode == "robot"
             else WatchPlayer(recognizer, print_sighting)
         )
-        replay(entries, setup.cameras, player, people, video)
+        replay(entries, key, setup.cameras, player, people, video)
     return DONE

@@ -1,7 +1,7 @@
 """Who was enrolled at each moment of a recording, so that a replay needs only a scratch gallery.
 
-Names and crops are sealed under the home's secret. A recording that is passed on then shows only
-the people who were in view. Cards, PINs and schedules are left out.
+Crops are sealed under their person's own key, so erasing the person ends these copies too. Names
+are sealed under the home's secret. Cards, PINs and schedules are left out.
 """
 
 import logging
@@ -17,7 +17,7 @@ from edge.gallery import roster, sealing
 from edge.gallery.encoding import is_sound_crop
 from edge.gallery.gallery import Gallery
 from firmware_host.recording.entries import Entry, EntryWriter
-from firmware_host.shapes import COUNT, NAME, PERSON_ID, Many, checked, parsed, whole
+from firmware_host.shapes import COUNT, NAME, PERSON_ID, Many, ShapeError, checked, parsed, whole
 
 _log = logging.getLogger(__name__)
 
@@ -28,6 +28,16 @@ _PERSON = {"crops": whole(0, limits.MAX_CROPS_PER_PERSON)}
 
 def key_of(gallery: Gallery) -> bytes:
     return sealing.digest(gallery.roster().secret, "recording")
+
+
+def key_of_crops(person: roster.Entry) -> bytes:
+    return sealing.digest(person.key, "recording")
+
+
+def opened(key: bytes, entry: Entry) -> bytes:
+    if (inside := sealing.unseal(key, entry.kind, entry.data)) is None:
+        raise ShapeError(f"a {entry.kind} entry has been altered")
+    return inside
 
 
 class PeopleRecorder:
@@ -53,7 +63,9 @@ class PeopleRecorder:
             crops = self._crops_of(each, now.revision)
             self._writer.add("person", {"crops": len(crops)})
             for crop in crops:
-                self._writer.add("crop", {}, partial(sealing.seal, self._key, "crop", crop))
+                self._writer.add(
+                    "crop", {}, partial(sealing.seal, key_of_crops(each), "crop", crop)
+                )
         self._revision, self._takes = now.revision, {each.id: each.takes for each in entries}
 
     def _crops_of(self, person: roster.Entry, revision: int) -> list[bytes]:
@@ -66,34 +78,37 @@ class PeopleRecorder:
 
 
 class PeopleReplayer:
-    def __init__(self, scratch: Gallery, key: bytes) -> None:
-        self._scratch, self._key, self._has_warned = scratch, key, False
+    def __init__(self, scratch: Gallery, home: Gallery) -> None:
+        self._scratch, self._key, self._has_warned = scratch, key_of(home), False
+        self._enrolled = home.roster().entries
 
     def apply(self, entry: Entry, following: Iterator[Entry]) -> None:
         """Takes the crops that belong to a "people" entry from `following`."""
         checked(entry.facts, {"last_id": COUNT, "count": COUNT}, "people")
-        inside = sealing.unseal(self._key, "people", entry.data)
-        people = None if inside is None else checked(parsed(inside, "people"), _PEOPLE, "people")
-        if people is None and entry.facts["count"]:
-            if not self._has_warned:
-                _log.warning("the recording is from another home, so its people go unnamed")
-            self._has_warned = True
-            return
+        people = checked(parsed(opened(self._key, entry), "people"), _PEOPLE, "people")
         before, kept, changed = self._scratch.roster(), [], []
-        for person_id, name, takes, has_rights, has_crops in people or ():
+        for person_id, name, takes, has_rights, has_crops in people:
             rights = _SOME_RIGHTS if has_rights else NO_RIGHTS
             if has_crops:
                 changed.append(roster.Entry(person_id, name, sealing.new_key(), takes, (), rights))
-            elif person_id in before.entries:
+            if has_crops and person_id in self._enrolled:
+                continue
+            if person_id in before.entries:  # perhaps learnt again from the recording's frames
                 kept.append(replace(before.entries[person_id], name=name, rights=rights))
-        with_crops = ((each, crops) for each in changed if (crops := self._crops(following)))
+            elif has_crops and not self._has_warned:
+                _log.warning("people who are no longer enrolled go unnamed, so events may differ")
+                self._has_warned = True
+        with_crops = ((each, crops) for each in changed if (crops := self._crops(each, following)))
         after = replace(before, last_person_id=entry.facts["last_id"])
         self._scratch.fill(after, with_crops, (), kept)
 
-    def _crops(self, following: Iterator[Entry]) -> list[bytes]:
+    def _crops(self, whose: roster.Entry, following: Iterator[Entry]) -> list[bytes]:
         person = next(following, None)
         count = checked(person.facts, _PERSON, "person")["crops"] if person else 0
         sealed = [entry.data for _, entry in zip(range(count), following, strict=False)]
-        crops = [crop for data in sealed if (crop := sealing.unseal(self._key, "crop", data))]
+        if whose.id not in self._enrolled:
+            return []
+        key = key_of_crops(self._enrolled[whose.id])
+        crops = [crop for data in sealed if (crop := sealing.unseal(key, "crop", data))]
         checked(crops, Many(is_sound_crop), "a crop")
         return crops

@@ -12,11 +12,12 @@ import cv2
 from edge import limits
 from edge.camera import Camera, Lens
 from edge.errors import RecordingError
+from edge.gallery import sealing
 from edge.gallery.gallery import Gallery
 from edge.packs.pack import Pack
 from firmware_host.links.codec import Message
 from firmware_host.recording.entries import EntryWriter
-from firmware_host.recording.people import PeopleRecorder
+from firmware_host.recording.people import PeopleRecorder, key_of
 from firmware_host.shapes import Many, Table, checked, number, whole
 from firmware_host.sources.frame import Frame, Pixels
 
@@ -34,7 +35,7 @@ _SETUP = {
 
 @dataclass(frozen=True)
 class Setup:
-    """The settings that results depend on. It has no addresses or passwords."""
+    """The settings that results depend on. It has no passwords."""
 
     mode: str
     pack: str
@@ -65,11 +66,13 @@ def pack_identity(pack: Pack) -> str:
 
 
 class Recorder:
+    """Frames, and commands with their names, are sealed under the home's secret."""
+
     def __init__(self, path: Path, setup: Setup, gallery: Gallery) -> None:
-        self._path, self._has_frames = path, False
+        self._path, self._key, self._has_frames = path, key_of(gallery), False
         self._writer = EntryWriter(path)
         self._people = PeopleRecorder(gallery, self._writer)
-        self._writer.add("setup", asdict(setup))
+        self._writer.add("setup", asdict(setup), partial(sealing.seal, self._key, "setup", b""))
 
     def __enter__(self) -> Self:
         return self
@@ -90,13 +93,16 @@ class Recorder:
     def frame(self, camera: str, frame: Frame, age_ms: float | None) -> None:
         self._has_frames = True
         facts = {"camera": camera, "at_s": frame.captured_s, "age_ms": age_ms}
-        self._writer.add("frame", facts, partial(_png, frame.image))
+        self._writer.add(
+            "frame", facts, lambda: sealing.seal(self._key, "frame", _png(frame.image))
+        )
 
     def tick(self, now_s: float) -> None:
         self._writer.add("tick", {"at_s": now_s})
 
     def command(self, command: Message, now_s: float) -> None:
-        self._writer.add("command", {"at_s": now_s, "message": command})
+        sealed = partial(sealing.seal_json, self._key, "command", command)
+        self._writer.add("command", {"at_s": now_s}, sealed)
 
 
 def _png(image: Pixels) -> bytes:

@@ -7,13 +7,13 @@ from edge import limits
 from edge.errors import RecordingError
 from firmware_host.links.codec import Message
 from firmware_host.recording.entries import Entry
-from firmware_host.recording.people import PeopleReplayer
+from firmware_host.recording.people import PeopleReplayer, opened
 from firmware_host.recording.video import Mark, Video, marks_in, marks_of
 from firmware_host.reporting import Reporter, Sighting
 from firmware_host.robot.news import News
 from firmware_host.robot.robot import Robot
 from firmware_host.service.mode import Recognizer
-from firmware_host.shapes import COUNT, SECONDS, Either, Many, ShapeError, checked, one_of
+from firmware_host.shapes import COUNT, SECONDS, Either, Many, ShapeError, checked, one_of, parsed
 from firmware_host.sources.frame import Frame
 from firmware_host.sources.photos import decode_photo
 
@@ -57,6 +57,7 @@ class WatchPlayer:
 
 def replay(
     entries: Iterator[Entry],
+    key: bytes,
     cameras: Collection[str],
     player: Player,
     people: PeopleReplayer,
@@ -65,7 +66,7 @@ def replay(
     shapes = {
         "frame": {"camera": one_of(*cameras), "at_s": SECONDS, "age_ms": Either(SECONDS, None)},
         "tick": {"at_s": SECONDS},
-        "command": {"at_s": SECONDS, "message": [str, COUNT, Many(str)]},
+        "command": {"at_s": SECONDS},
     }
     now_s = 0.0
     try:
@@ -74,17 +75,17 @@ def replay(
                 people.apply(entry, entries)
             elif entry.kind in shapes:
                 now_s = checked(entry.facts, shapes[entry.kind], entry.kind)["at_s"]
-                _play(entry, now_s, player, video)
+                _play(entry, key, now_s, player, video)
     except ShapeError as error:
         raise RecordingError(f"the recording is damaged: {error}") from error
     player.finish(now_s)
 
 
-def _play(entry: Entry, now_s: float, player: Player, video: Video | None) -> None:
+def _play(entry: Entry, key: bytes, now_s: float, player: Player, video: Video | None) -> None:
     facts = entry.facts
     match entry.kind:
         case "frame":
-            image = decode_photo(entry.data, "a frame", most_pixels=limits.MAX_VIDEO_PIXELS)
+            image = decode_photo(opened(key, entry), "a frame", most_pixels=limits.MAX_VIDEO_PIXELS)
             frame = Frame(image, now_s)
             marks = player.see(facts["camera"], frame, facts["age_ms"])
             if video:
@@ -92,5 +93,6 @@ def _play(entry: Entry, now_s: float, player: Player, video: Video | None) -> No
         case "tick":
             player.tick(now_s)
         case "command":
-            kind, sequence, fields = facts["message"]
+            message = parsed(opened(key, entry), "a message")
+            kind, sequence, fields = checked(message, [str, COUNT, Many(str)], "a message")
             player.obey(Message(kind, sequence, tuple(fields)), now_s)

@@ -15,6 +15,7 @@ from edge.gallery.gallery import Gallery
 from edge.results import Track
 from firmware_host.recording import lettering
 from firmware_host.recording.entries import SIGNATURE, EntryWriter, read_entries
+from firmware_host.recording.people import key_of, opened
 from firmware_host.recording.recorder import Recorder, Setup
 from firmware_host.recording.video import FPS, NAMED, POINT, Mark, Video, annotated
 from firmware_host.sources.frame import Frame
@@ -102,11 +103,12 @@ def test_the_cameras_mountings_and_a_grey_frame_come_back_as_they_were(tmp_path)
     setup = Setup("robot", "pack", 1e-3, False, cameras, {"eye": "clip"}, [], 20)
     with Gallery(tmp_path) as gallery, Recorder(tmp_path / "run", setup, gallery) as recorder:
         recorder.frame("eye", Frame(GREY, 1.0), 5.0)
+        key = key_of(gallery)
     first, second = read_entries(tmp_path / "run")
     assert Setup.from_plain(first.facts) == setup
     with pytest.raises(RecordingError, match="another release"):
         Setup.from_plain({**first.facts, "later": 1})
-    image = cv2.imdecode(np.frombuffer(second.data, np.uint8), cv2.IMREAD_UNCHANGED)
+    image = cv2.imdecode(np.frombuffer(opened(key, second), np.uint8), cv2.IMREAD_UNCHANGED)
     assert np.array_equal(image, GREY)
 
 

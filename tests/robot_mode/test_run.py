@@ -125,7 +125,7 @@ def test_a_controller_runs_the_robot_and_a_replay_repeats_it_exactly(
     assert cli(capsys, home, "replay", tape, "--json") == (0, printed.read_text(), "")
     assert contents(home) == before
     assert tape.stat().st_mode & 0o777 == 0o600
-    assert b'"Cy"' not in tape.read_bytes()
+    assert not any(word in tape.read_bytes() for word in (b'"Cy"', b"Roe, Zo", b"\x89PNG\r\n"))
 
 
 @pytest.mark.parametrize("mode", ["watch", "door"])
@@ -158,7 +158,7 @@ def test_fc21_a_killed_runs_recording_replays_as_far_as_it_got(
     assert "cut short" in caplog.text
 
 
-def test_watch_mode_records_two_cameras_and_shows_them_side_by_side(home, tmp_path, capsys, caplog):
+def test_watch_mode_records_two_cameras_and_shows_them_side_by_side(home, tmp_path, capsys):
     left, right = (write_video(tmp_path / f"{n}.avi", visit(n, 4)) for n in (BEN, CY))
     tape, video = tmp_path / "run.rec", tmp_path / "a: 100%d.mkv"
     words = "--source", left, "--source", right, "--record", tape, "--show", video, "--mirrored"
@@ -171,8 +171,27 @@ def test_watch_mode_records_two_cameras_and_shows_them_side_by_side(home, tmp_pa
         *(480, 1280, 3),
     )
 
-    assert b"Ben" not in json.dumps(cli(capsys, tmp_path / "other", "replay", tape)).encode()
-    assert "another home" in caplog.text
+    status, out, err = cli(capsys, tmp_path / "other", "replay", tape)
+    assert (status, out, "another home" in err) == (1, "", True)
+
+
+def test_fc07_a_recording_moves_with_a_backup_and_loses_whoever_is_erased(
+    home, tmp_path, capsys, caplog
+):
+    def named(home):
+        return {item["name"] for item in records(cli(capsys, home, "replay", tape, "--json")[1])}
+
+    with facespan.Recognizer(home) as recognizer:
+        recognizer.enroll("Cy", take(CY))
+    clip, tape = write_video(tmp_path / "a.avi", visit(BEN, 3) + visit(CY, 3)), tmp_path / "run.rec"
+    assert cli(capsys, home, "run", "--source", clip, "--record", tape)[0] == 0
+    for place, word in (home, "backup"), (tmp_path / "desk", "restore"):
+        words = command(place, word, tmp_path / "box.backup")
+        subprocess.run(words, input=b"a long passphrase\n", capture_output=True, check=True)
+    assert named(tmp_path / "desk") - {None} == {"Ben", "Cy"}
+    cli(capsys, home, "people", "remove", "Ben")
+    assert named(home) - {None} == {"Cy"}
+    assert "no longer enrolled" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from firmware_host.backup import archive
 from firmware_host.backup.restore import restore
 from firmware_host.links.codec import Message
 from firmware_host.recording.entries import SIGNATURE, read_entries
-from firmware_host.recording.people import key_of
+from firmware_host.recording.people import key_of, key_of_crops
 from firmware_host.recording.recorder import Recorder, Setup
 from firmware_host.sources.frame import Frame
 from tests.people import ADA, frame
@@ -100,6 +100,7 @@ class RecordingForger(Forger):
         setup = Setup("robot", "pack", 1e-3, False, cameras, labels, [], 20)
         with Gallery(format_1.copy_of_home(folder / "recorded")) as gallery:
             self._key = key_of(gallery)
+            self._crop_keys = [key_of_crops(each) for each in gallery.roster().entries.values()]
             with Recorder(folder / "run", setup, gallery) as recorder:
                 recorder.people()
                 recorder.frame("eye", Frame(frame(ADA), 1.0), 5.0)
@@ -112,15 +113,20 @@ class RecordingForger(Forger):
         ]
 
     def _unsealed(self, kind, data):
-        inside = sealing.unseal(self._key, kind, data) or data
-        return json.loads(inside) if kind == "people" else inside
+        tries = (sealing.unseal(key, kind, data) for key in (self._key, *self._crop_keys))
+        inside = next((each for each in tries if each is not None), data)
+        return json.loads(inside) if kind in ("people", "command") else inside
 
     def use(self, parts, folder, *, show=False):
-        data = SIGNATURE
+        data, crop_keys, crop_key = SIGNATURE, iter(self._crop_keys), self._key
         for part in [*parts, ["end", {}, b""]]:
             *heading, inside = part if isinstance(part, list) and part else [part, b""]
             inside = _json(inside)
-            if heading[:1] in (["people"], ["crop"]):
+            if heading[:1] == ["person"]:
+                crop_key = next(crop_keys, self._key)
+            elif heading[:1] == ["crop"]:
+                inside = sealing.seal(crop_key, "crop", inside)
+            elif heading[:1] in (["setup"], ["people"], ["frame"], ["command"]):
                 inside = sealing.seal(self._key, heading[0], inside)
             body = _json(heading) + b"\n" + inside
             data += struct.pack("<II", len(body), zlib.crc32(body)) + body

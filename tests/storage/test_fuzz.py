@@ -172,7 +172,7 @@ def recordings(tmp_path_factory):
         ("frame", [1, "at_s"], 1e15, "at_s"),  # too late for the video's clock to advance
         ("frame", [2], b"", "a frame"),
         ("frame", [2], png_claiming(10_000, 10_000), "too large"),
-        ("command", [1, "message"], ["ENROLL", 1, [1]], "message"),
+        ("command", [2], ["ENROLL", 1, [1]], "message"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
