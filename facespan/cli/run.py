@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from facespan.recognizer import Recognizer
     from firmware_host.service.settings import Settings
 
-_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
-
 add_arguments = run_options.add_arguments
 
 
@@ -34,11 +32,14 @@ def run(args: argparse.Namespace, output: Output) -> int:
     # Before NumPy loads. Our matrices are small, and OpenBLAS's threads spin after each call.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     hangups: list[None] = []
-    # Without a file, a hang-up is a terminal that closed, unless nohup has us ignore it.
+    # Dying at once would leave a relay on, so whatever a terminal sends is an orderly stop.
+    stops: tuple[signal.Signals, ...] = signal.SIGINT, signal.SIGTERM, signal.SIGQUIT
     reloads = (signal.SIGHUP,) if args.config else ()
+    if not reloads and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it
+        stops += (signal.SIGHUP,)
     # Compiling cannot be interrupted politely, and until it ends there is nothing to finish.
     with (
-        _on(_STOP_SIGNALS, lambda: os._exit(DONE)),
+        _on(stops, lambda: os._exit(DONE)),
         _on(reloads, lambda: hangups.append(None)),
         ExitStack() as stack,
     ):
@@ -56,11 +57,17 @@ def run(args: argparse.Namespace, output: Output) -> int:
         stack.enter_context(service.news.subscribe(printer))
         stack.enter_context(service.robot_news.subscribe(printer.robot_news))
 
+        def suspend() -> None:
+            if service.settings.mode != "door":  # whose relay would stay as it is
+                os.kill(os.getpid(), signal.SIGSTOP)
+
+        stack.enter_context(_on((signal.SIGTSTP,), suspend))
+
         def announce() -> None:
             labels = (camera.label for camera in service.settings.cameras.values())
             output.note(f"ready: watching {', '.join(labels)}")
 
-        with _on(_STOP_SIGNALS, runner.stop), _on(reloads, runner.reload), stack.pop_all():
+        with _on(stops, runner.stop), _on(reloads, runner.reload), stack.pop_all():
             if hangups:
                 runner.reload()
             runner.run(announce)

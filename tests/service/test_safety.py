@@ -1,6 +1,8 @@
 """Runs that share a home, and settings or messages that would be unsafe."""
 
+import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -93,3 +95,21 @@ def test_a_mistyped_address_is_refused_without_its_password(start, rest):
     with pytest.raises(SourceError, match="rtsp://") as refusal:
         open_source(start + rest, 10)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGQUIT])
+def test_fc15_no_key_or_closed_terminal_leaves_a_door_without_letting_go(
+    home, stage, monkeypatch, ending
+):
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "mock")
+    words = command(home, "run", "--mode", "door", "--source", "picamera2", "--gpio", "relay=17")
+    usual = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # even if we run under nohup
+    with subprocess.Popen(words, process_group=0, preexec_fn=usual) as door:
+        try:
+            wait_for(lambda: (client.health(home) or {}).get("links"), 300)
+            door.send_signal(signal.SIGTSTP)
+            door.send_signal(ending)
+            assert door.wait(60) == 0
+        finally:
+            door.kill()
+    assert "stopped" in facespan(home, "log").out
