@@ -29,7 +29,7 @@ MOST_GROWTH_MB, MOST_GROWTH_OBJECTS = 4.0, 4000
 
 
 class Sample(NamedTuple):
-    resident_mb: float
+    own_mb: float  # in RAM, less the pages of files, which Linux drops and reads again at will
     objects: int
     threads: int
     files: int
@@ -38,9 +38,13 @@ class Sample(NamedTuple):
     def now(cls) -> "Sample":
         gc.collect()
         release_freed_memory()
-        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        _, resident, of_files, *_ = map(int, Path("/proc/self/statm").read_text().split())
         counts = (len(list(Path("/proc/self", each).iterdir())) for each in ("task", "fd"))
-        return cls(pages * os.sysconf("SC_PAGESIZE") / 1e6, sys.getallocatedblocks(), *counts)
+        return cls(
+            (resident - of_files) * os.sysconf("SC_PAGESIZE") / 1e6,
+            sys.getallocatedblocks(),
+            *counts,
+        )
 
 
 class Film:
@@ -139,8 +143,10 @@ def report(site: Site, samples: dict[str, list[Sample]]) -> bool:
         first, last = taken[SETTLED], taken[-1]
         changes = zip(Sample._fields, first, last, strict=True)
         print(f"{mode}:", ", ".join(f"{what} {a:.7g} to {b:.7g}" for what, a, b in changes))
+        # The least of the last few, since another thread may have a file open for a moment.
+        last = Sample(*map(min, *taken[-3:]))
         flat &= (
-            last.resident_mb - first.resident_mb < MOST_GROWTH_MB
+            last.own_mb - first.own_mb < MOST_GROWTH_MB
             and last.objects - first.objects < MOST_GROWTH_OBJECTS
             and last.threads <= first.threads
             and last.files <= first.files
