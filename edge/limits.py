@@ -1,4 +1,7 @@
-"""Every size and rate limit. Each lies above real use; past it comes a quick refusal."""
+"""Every size and rate limit. Each lies above real use; past it comes a quick refusal.
+
+Each also has a row in docs/limits.md.
+"""
 
 # Pictures
 MAX_PHOTO_PIXELS = 120_000_000  # a 108-megapixel phone photo fits

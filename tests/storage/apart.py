@@ -3,6 +3,7 @@
 A process with threads cannot fork safely, so tests start each rig as a program of its own.
 """
 
+import ctypes
 import io
 import json
 import os
@@ -22,6 +23,7 @@ from facespan.cli.output import Output
 
 MORE_MEMORY_BYTES = 512 << 20
 CPU_S = 20  # which leaves time to compile a kernel
+_M_ARENA_MAX = -8
 
 
 def rig(name, *words, inside=()):
@@ -34,6 +36,8 @@ def rig(name, *words, inside=()):
 
 def prepare_to_fork():
     cv2.setNumThreads(0)
+    # Each thread's own heap would reserve 64 MB, and count against the cap with nothing in it.
+    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def fork(job):
