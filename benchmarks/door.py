@@ -20,7 +20,7 @@ from edge.door.schedule import ALWAYS
 from edge.door.settings import DoorSettings
 from edge.gallery.gallery import Gallery
 from firmware_host.audit.log import AuditLog
-from firmware_host.doorkeeper import Doorkeeper
+from firmware_host.door.keeper import Doorkeeper
 from firmware_host.links.opening import LinkSettings, open_links
 from firmware_host.links.port import Port
 from tests.uno import Uno, build

@@ -16,7 +16,7 @@ import facespan
 from benchmarks.table import heading, line
 from edge.synthetic.people import DISTINCT
 from edge.synthetic.scene import Figure, render
-from firmware_host.throttle import cpu_s
+from firmware_host.robot.throttle import cpu_s
 from tests.command import command
 from tests.media import write_video
 from tests.robot_mode.pan_tilt import Servo, follow, rendered_face, response, still_face

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
         Withdrawn,
     )
     from facespan.recognizer import Recognizer
-    from firmware_host.head import Head
+    from firmware_host.robot.head import Head
 
 __all__ = [
     "Camera",
@@ -55,7 +55,7 @@ _MODULES = {
     "Event": "edge.robot.reports",
     "Face": "edge.finding.face",
     "FacespanError": "edge.errors",
-    "Head": "firmware_host.head",
+    "Head": "firmware_host.robot.head",
     "Identified": "edge.robot.reports",
     "Left": "edge.robot.reports",
     "Lens": "edge.camera",

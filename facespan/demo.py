@@ -9,10 +9,10 @@ from edge.synthetic.people import DISTINCT
 from facespan.recognizer import Recognizer
 from firmware_host.links.codec import Message
 from firmware_host.links.simulator import SimulatedController
-from firmware_host.reporting import Reporter, SerialReporter, Sighting
 from firmware_host.sources.frame import Frame, Frames
 from firmware_host.sources.source import Source
-from firmware_host.watch import watch
+from firmware_host.watch.bare_loop import watch
+from firmware_host.watch.reporting import Reporter, SerialReporter, Sighting
 
 FPS = 12
 RESIDENTS = {"Ada": DISTINCT[0], "Ben": DISTINCT[1], "Chloe": DISTINCT[5]}

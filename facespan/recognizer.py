@@ -34,11 +34,11 @@ from edge.tracking.cameras import Cameras
 from edge.tracking.rig import Rig
 from edge.tracking.tracker import Scene, Tools, Tracker
 from firmware_host.audit.gallery import AuditedGallery
-from firmware_host.head import Head, checked_time_s
 from firmware_host.home import default_home
-from firmware_host.packs import open_pack
-from firmware_host.snapshots import Snapshots
-from firmware_host.workers import Workers
+from firmware_host.recognition.packs import open_pack
+from firmware_host.recognition.snapshots import Snapshots
+from firmware_host.recognition.workers import Workers
+from firmware_host.robot.head import Head, checked_time_s
 
 
 class Recognizer:

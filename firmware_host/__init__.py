@@ -1,1 +1,1 @@
-"""The running box: cameras, links and the loop that joins them."""
+"""The running box. A frame goes from sources, through service and a mode, to links."""

@@ -7,7 +7,7 @@ from edge.gallery.gallery import Gallery
 from edge.model import Model
 from edge.packs.pack import Pack
 from facespan.bench.crowd import add_crowd
-from firmware_host.snapshots import Snapshots
+from firmware_host.recognition.snapshots import Snapshots
 from tests.command import facespan
 
 

@@ -14,7 +14,7 @@ from edge.door.schedule import ALWAYS
 from edge.door.settings import DoorSettings, Proof
 from edge.gallery.gallery import Gallery
 from firmware_host.audit.log import AuditLog
-from firmware_host.doorkeeper import Doorkeeper
+from firmware_host.door.keeper import Doorkeeper
 from firmware_host.links.opening import LinkSettings, open_links
 from tests import command
 from tests.test_door import SWEEP

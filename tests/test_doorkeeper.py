@@ -12,7 +12,7 @@ from edge.door.schedule import ALWAYS
 from edge.door.settings import DoorSettings, Proof
 from edge.gallery.gallery import Gallery
 from firmware_host.audit.log import AuditLog
-from firmware_host.doorkeeper import Doorkeeper
+from firmware_host.door.keeper import Doorkeeper
 from tests.test_door import SWEEP
 from tests.visitors import FPS, Person, Recording, enrol, row
 

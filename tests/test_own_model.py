@@ -26,7 +26,7 @@ from edge.synthetic.people import DISTINCT
 from edge.synthetic.scene import Figure, render
 from facespan import Recognizer
 from facespan.cli.main import main
-from firmware_host.packs import open_pack
+from firmware_host.recognition.packs import open_pack
 from tests.command import facespan
 
 INPUT = [

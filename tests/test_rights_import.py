@@ -10,7 +10,7 @@ from edge.door.cards import Card
 from edge.door.schedule import ALWAYS
 from edge.errors import RightsError
 from edge.gallery.gallery import Gallery
-from firmware_host.dates import parse_date, recent_date
+from firmware_host.formats.dates import parse_date, recent_date
 from tests.small_site import enrol, logged, run
 
 HEADER = "name,bits,facility,card,schedule,until\n"

@@ -10,10 +10,10 @@ from edge import limits
 from edge.errors import SourceError
 from edge.results import Reason, Track
 from firmware_host.links.serial_link import SerialLink
-from firmware_host.reporting import Reporter, SerialReporter
 from firmware_host.sources.frame import Frame
 from firmware_host.sources.source import Source
-from firmware_host.watch import watch
+from firmware_host.watch.bare_loop import watch
+from firmware_host.watch.reporting import Reporter, SerialReporter
 from tests.controller import wait_until
 
 

@@ -14,7 +14,7 @@ from facespan.bench.crowd import add_crowd
 from facespan.bench.timing import cpu_ms
 from facespan.demo import RESIDENTS
 from facespan.recognizer import Recognizer
-from firmware_host.packs import open_pack
+from firmware_host.recognition.packs import open_pack
 
 SIZE, FPS, ROUNDS = (640, 480), 15, 10
 

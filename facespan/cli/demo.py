@@ -33,7 +33,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
     from firmware_host.links.codec import encode
     from firmware_host.links.serial_link import SerialLink
     from firmware_host.links.simulator import SimulatedController
-    from firmware_host.reporting import SerialReporter
+    from firmware_host.watch.reporting import SerialReporter
 
     with ExitStack() as stack:
         home = stack.enter_context(TemporaryDirectory(prefix="facespan-demo-"))

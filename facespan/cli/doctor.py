@@ -149,7 +149,7 @@ class _Examination:
     def _check_recognition(self) -> Iterator[Finding]:
         from facespan.recognizer import Recognizer
         from firmware_host.doctor import camera, storage
-        from firmware_host.packs import open_pack
+        from firmware_host.recognition.packs import open_pack
         from firmware_host.sources.settings import CameraSettings
 
         settings, home, wanted = self._settings, self._home, self._wanted

@@ -15,9 +15,9 @@ from facespan.cli.output import Output
 from facespan.cli.records import track_record, verdict_text
 
 if TYPE_CHECKING:
-    from firmware_host.reporting import Sighting
     from firmware_host.service.mode import DoorDecision
     from firmware_host.service.service import News, Service
+    from firmware_host.watch.reporting import Sighting
 
 _PRIORITIES = {logging.INFO: 6, logging.WARNING: 4}  # syslog's; anything worse is 3
 

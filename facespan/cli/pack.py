@@ -60,7 +60,12 @@ def run(args: argparse.Namespace, output: Output) -> int:
 
     from edge.packs.pack import DEFAULT_FOLDER, Pack
     from facespan.recognizer import Recognizer
-    from firmware_host.packs import VARIABLE, open_pack, own_pack_folder, remove_own_pack
+    from firmware_host.recognition.packs import (
+        VARIABLE,
+        open_pack,
+        own_pack_folder,
+        remove_own_pack,
+    )
 
     home: Path = args.home or default_home()
     if making:
@@ -98,7 +103,11 @@ def _make(args: argparse.Namespace, home: Path, folder: Path, output: Output) ->
     from edge.packs.known import SFACE, known_model
     from edge.packs.own_model import Thresholds, pack_around, thresholds_from
     from edge.packs.pack import Pack, write_pack
-    from firmware_host.model_files import download_model, read_model, recognition_model_in
+    from firmware_host.recognition.model_files import (
+        download_model,
+        read_model,
+        recognition_model_in,
+    )
     from firmware_host.sources.capture import silence_opencv
     from firmware_host.sources.photos import read_photo
 

@@ -19,8 +19,8 @@ from facespan.cli.output import DONE, Output
 from firmware_host.home import default_home
 
 if TYPE_CHECKING:
-    from firmware_host.reporting import Sighting
     from firmware_host.robot.news import News
+    from firmware_host.watch.reporting import Sighting
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
     from edge.gallery.gallery import Gallery
     from edge.gallery.sealing import unseal
     from facespan.recognizer import Recognizer
-    from firmware_host.packs import open_pack
+    from firmware_host.recognition.packs import open_pack
     from firmware_host.recording.entries import read_entries
     from firmware_host.recording.people import PeopleReplayer, key_of
     from firmware_host.recording.recorder import Setup, pack_identity

@@ -21,10 +21,10 @@ from edge.errors import PersonNameError, RightsError, UnknownPersonError, UsageE
 from facespan.cli.output import DONE, REFUSED, Output
 from facespan.cli.prompts import read_secret
 from firmware_host.audit.gallery import AuditedGallery
-from firmware_host.dates import ORDERS
+from firmware_host.formats.dates import ORDERS
 from firmware_host.home import default_home
-from firmware_host.rights_changes import WITHDRAWN, change_rights, read_fields, release_grants
-from firmware_host.rights_import import ImportOptions, read_rights
+from firmware_host.rights.changes import WITHDRAWN, change_rights, read_fields, release_grants
+from firmware_host.rights.importing import ImportOptions, read_rights
 
 _FIELD_OPTIONS = ("schedule", "from", "until", "card", "pin", "no_pin", "consent", "date_order")
 _IMPORT_OPTIONS = ("date_order", "card_bits", "encoding", "ignore")

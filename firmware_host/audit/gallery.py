@@ -14,7 +14,7 @@ from edge.gallery.gallery import Gallery
 from edge.gallery.records import Person
 from firmware_host.audit.store import Store
 from firmware_host.clock import Moment, WallClock
-from firmware_host.service.presence import outwait_grants
+from firmware_host.service.locks import outwait_grants
 from firmware_host.visits import database as visits
 
 _log = logging.getLogger(__name__)

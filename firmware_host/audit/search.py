@@ -18,8 +18,8 @@ from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.audit.records import POOL_OF, Kind, Place, Pool, Record
 from firmware_host.audit.store import Store
 from firmware_host.audit.wording import sentence
-from firmware_host.dates import day_of, end_of, recent_date, start_of
-from firmware_host.spreadsheet import as_text
+from firmware_host.formats.dates import day_of, end_of, recent_date, start_of
+from firmware_host.formats.spreadsheet import as_text
 
 _TIMED_REFUSALS = (Refusal.NOT_ALLOWED_NOW, Refusal.NOT_YET_VALID, Refusal.EXPIRED)
 _COLUMNS = (

@@ -9,7 +9,7 @@ from edge.door.rights import zone_named
 from edge.gallery.roster import Roster
 from firmware_host.audit.records import POOL_OF, Record
 from firmware_host.backup.archive import Reader
-from firmware_host.shapes import (
+from firmware_host.formats.shapes import (
     COUNT,
     NAME,
     PERSON_ID,

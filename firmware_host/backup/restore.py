@@ -23,7 +23,7 @@ from firmware_host.backup.archive import Reader
 from firmware_host.backup.contents import read_contents, read_crop, read_records
 from firmware_host.backup.make import KEYS_FOLDER
 from firmware_host.clock import WallClock
-from firmware_host.shapes import ShapeError
+from firmware_host.formats.shapes import ShapeError
 
 REPLACED_FOLDER = "replaced"  # what a restore could not read, until the owner releases grants
 

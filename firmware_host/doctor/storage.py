@@ -15,7 +15,7 @@ from firmware_host.audit.store import Store
 from firmware_host.audit.wording import DOUBTS
 from firmware_host.clock import WallClock
 from firmware_host.doctor.finding import Finding, fault, ok, warning
-from firmware_host.packs import open_pack
+from firmware_host.recognition.packs import open_pack
 from kernels import cache
 
 

@@ -12,9 +12,9 @@ from firmware_host.mqtt.connection import tls_context
 from firmware_host.mqtt.link import MqttLink
 from firmware_host.mqtt.seen import Report, SeenReports
 from firmware_host.mqtt.topics import Granted, Topics
-from firmware_host.reporting import Sighting
 from firmware_host.service.mode import DoorDecision
 from firmware_host.service.station import View
+from firmware_host.watch.reporting import Sighting
 
 if TYPE_CHECKING:
     from firmware_host.service.service import Service

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple, Self
 
 from edge import limits
 from edge.errors import RecordingError, cause_of
+from firmware_host.formats.shapes import ShapeError, checked, parsed
 from firmware_host.recording.disk import create_private, require_room
-from firmware_host.shapes import ShapeError, checked, parsed
 from firmware_host.sources.files import open_file
 
 _log = logging.getLogger(__name__)

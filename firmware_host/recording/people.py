@@ -16,8 +16,17 @@ from edge.errors import GalleryError
 from edge.gallery import roster, sealing
 from edge.gallery.encoding import is_sound_crop
 from edge.gallery.gallery import Gallery
+from firmware_host.formats.shapes import (
+    COUNT,
+    NAME,
+    PERSON_ID,
+    Many,
+    ShapeError,
+    checked,
+    parsed,
+    whole,
+)
 from firmware_host.recording.entries import Entry, EntryWriter
-from firmware_host.shapes import COUNT, NAME, PERSON_ID, Many, ShapeError, checked, parsed, whole
 
 _log = logging.getLogger(__name__)
 

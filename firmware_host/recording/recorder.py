@@ -15,10 +15,10 @@ from edge.errors import RecordingError
 from edge.gallery import sealing
 from edge.gallery.gallery import Gallery
 from edge.packs.pack import Pack
+from firmware_host.formats.shapes import Many, Table, checked, number, whole
 from firmware_host.links.codec import Message
 from firmware_host.recording.entries import EntryWriter
 from firmware_host.recording.people import PeopleRecorder, key_of
-from firmware_host.shapes import Many, Table, checked, number, whole
 from firmware_host.sources.frame import Frame, Pixels
 
 _SETUP = {

@@ -5,17 +5,26 @@ from typing import Protocol
 
 from edge import limits
 from edge.errors import RecordingError
+from firmware_host.formats.shapes import (
+    COUNT,
+    SECONDS,
+    Either,
+    Many,
+    ShapeError,
+    checked,
+    one_of,
+    parsed,
+)
 from firmware_host.links.codec import Message
 from firmware_host.recording.entries import Entry
 from firmware_host.recording.people import PeopleReplayer, opened
 from firmware_host.recording.video import Mark, Video, marks_in, marks_of
-from firmware_host.reporting import Reporter, Sighting
 from firmware_host.robot.news import News
 from firmware_host.robot.robot import Robot
 from firmware_host.service.mode import Recognizer
-from firmware_host.shapes import COUNT, SECONDS, Either, Many, ShapeError, checked, one_of, parsed
 from firmware_host.sources.frame import Frame
 from firmware_host.sources.photos import decode_photo
+from firmware_host.watch.reporting import Reporter, Sighting
 
 
 class Player(Protocol):

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from firmware_host.links.codec import Message
-from firmware_host.packs import open_pack
+from firmware_host.recognition.packs import open_pack
 from firmware_host.recording.recorder import Recorder, Setup, pack_identity
 from firmware_host.recording.video import Mark, Video
 from firmware_host.sources.frame import Frame

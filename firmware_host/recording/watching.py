@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from edge.results import Track
 from firmware_host.recording.tape import Tape
 from firmware_host.recording.video import marks_in
-from firmware_host.service.watching import WatchMode
 from firmware_host.sources.frame import Frame
+from firmware_host.watch.mode import WatchMode
 
 
 class TapedWatchMode(WatchMode):

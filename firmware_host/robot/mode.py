@@ -10,11 +10,11 @@ from firmware_host.recording.video import marks_of
 from firmware_host.robot.link import RobotLink
 from firmware_host.robot.news import News
 from firmware_host.robot.robot import COMMANDS, Robot
+from firmware_host.robot.throttle import Throttle, cpu_s
 from firmware_host.robot.wire import Wire
-from firmware_host.service.watching import TellingMode
 from firmware_host.sources.camera_feed import CameraFeed
 from firmware_host.sources.frame import Frame
-from firmware_host.throttle import Throttle, cpu_s
+from firmware_host.watch.mode import TellingMode
 
 
 class RobotMode(TellingMode):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from edge import limits
 from edge.errors import DoorRightsError, GalleryError, PersonNameError, UnknownPersonError
 from edge.robot.reports import Event, Report
-from firmware_host.head import Head
 from firmware_host.links.codec import Message
+from firmware_host.robot.head import Head
 from firmware_host.robot.news import News, news, news_of, position_of
 from firmware_host.robot.present import Present
 from firmware_host.sources.frame import Frame

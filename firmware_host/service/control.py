@@ -9,7 +9,7 @@ from dataclasses import asdict
 from edge import limits
 from edge.errors import SourceError
 from firmware_host.service.client import SOCKET_FILE, socket_address
-from firmware_host.service.presence import only_answerer
+from firmware_host.service.locks import only_answerer
 from firmware_host.service.service import Service
 from firmware_host.sources import wire
 from firmware_host.sources.cameras import is_same_camera

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from edge.gallery.records import Person
     from edge.results import Enrolment, Track
     from edge.tracking.tracker import Scene
-    from firmware_host.head import Head
+    from firmware_host.robot.head import Head
     from firmware_host.service.service import Service
     from firmware_host.sources.frame import Frame, Pixels
 

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     OpenPart = Callable[[Service], AbstractContextManager[object]]
 
 MODES = {
-    "watch": "firmware_host.service.watching:WatchMode",
-    "door": "firmware_host.service.door:DoorMode",
+    "watch": "firmware_host.watch.mode:WatchMode",
+    "door": "firmware_host.door.mode:DoorMode",
     "robot": "firmware_host.robot.mode:RobotMode",
 }
 TAPED_WATCH = "firmware_host.recording.watching:TapedWatchMode"

@@ -20,18 +20,18 @@ from typing import Self
 from edge.errors import FacespanError, cause_of
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.memory import release_freed_memory
-from firmware_host.reporting import Reporter
 from firmware_host.service.control import answering
+from firmware_host.service.locks import only_service
 from firmware_host.service.loop import Loop
 from firmware_host.service.mode import Recognizer
 from firmware_host.service.notify import Notifier
 from firmware_host.service.parts import PARTS, mode_for, part_for
-from firmware_host.service.presence import only_service
 from firmware_host.service.service import Service
 from firmware_host.service.settings import Settings
 from firmware_host.service.station import Station
 from firmware_host.sources.feed import POLL_S
 from firmware_host.visits import database as visits
+from firmware_host.watch.reporting import Reporter
 
 _log = logging.getLogger(__name__)
 

@@ -10,13 +10,13 @@ from edge.door.lockout import Lockout
 from edge.door.messages import LinkEvent
 from edge.errors import FacespanError, SourceError, UsageError
 from firmware_host.audit.gallery import AuditedGallery
-from firmware_host.reporting import Sighting
 from firmware_host.service.health import HOT_C, Health, temperature_c
 from firmware_host.service.mode import DoorDecision, Mode, Recognizer
 from firmware_host.service.settings import Settings
 from firmware_host.service.station import Station, View
 from firmware_host.service.topic import Topic
 from firmware_host.sources.frame import Frame, Frames
+from firmware_host.watch.reporting import Sighting
 
 News = Sighting | DoorDecision | LinkEvent
 

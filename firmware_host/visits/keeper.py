@@ -14,7 +14,7 @@ from edge.errors import FacespanError
 from edge.finding.face import Box
 from edge.results import Track
 from firmware_host.audit.log import WriteBudget
-from firmware_host.previews import as_jpeg, shrunk
+from firmware_host.formats.previews import as_jpeg, shrunk
 from firmware_host.service.station import View
 from firmware_host.sources.frame import Pixels
 from firmware_host.visits.store import VisitStore

@@ -28,7 +28,7 @@ from firmware_host.audit.records import Record
 from firmware_host.audit.search import Search
 from firmware_host.audit.store import Store
 from firmware_host.clock import WallClock
-from firmware_host.rights_changes import read_fields
+from firmware_host.rights.changes import read_fields
 from firmware_host.sources.photos import decode_photo
 from tests.admin.tools import PASSWORD, Box
 from tests.people import ADA, BEN, frame, take

@@ -15,9 +15,9 @@ from facespan import Recognizer
 from firmware_host.mqtt.publisher import Publisher
 from firmware_host.mqtt.settings import MqttSettings
 from firmware_host.mqtt.topics import Topics
-from firmware_host.reporting import Reporter
 from firmware_host.service.mode import DoorDecision
 from firmware_host.service.station import View
+from firmware_host.watch.reporting import Reporter
 from tests.broker import PASSWORD, USER
 from tests.command import command
 from tests.installed.film import FPS, film

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from edge import limits
-from firmware_host.throttle import Throttle, cpu_s
+from firmware_host.robot.throttle import Throttle, cpu_s
 
 
 def simulated(percent, frame_cost_s, capture_share=0.0):

@@ -7,7 +7,8 @@ from functools import partial
 import pytest
 
 from edge.errors import SourceError, UsageError
-from firmware_host.service import client, presence
+from firmware_host.service import client
+from firmware_host.service import locks as presence
 from firmware_host.service.config import read_settings
 from firmware_host.sources.credentials import hide_credentials
 from firmware_host.sources.source import open_source

@@ -9,7 +9,7 @@ from edge.errors import AdminError
 from edge.gallery.names import clean_name, printable
 from edge.results import Reason
 from firmware_host.admin.handler import Handler, RefusedError, sentence
-from firmware_host.previews import shrunk
+from firmware_host.formats.previews import shrunk
 from firmware_host.sources.frame import Pixels
 from firmware_host.sources.photos import decode_photo
 

@@ -9,7 +9,7 @@ from edge.errors import SourceError
 from edge.planning.hints import REMEDIES
 from edge.results import Track
 from firmware_host.admin.handler import Handler
-from firmware_host.previews import as_jpeg, shrunk
+from firmware_host.formats.previews import as_jpeg, shrunk
 
 _MOST_SIDE = 640
 _FAULTS = {reason.value: hint.prompt for reason, hint in REMEDIES.items()}

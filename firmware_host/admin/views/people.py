@@ -10,8 +10,8 @@ from edge.errors import AdminError, RightsError
 from edge.gallery.encoding import crop_from_bytes
 from edge.gallery.roster import Entry
 from firmware_host.admin.handler import Handler
-from firmware_host.previews import as_jpeg
-from firmware_host.rights_changes import WITHDRAWN, read_fields, release_grants
+from firmware_host.formats.previews import as_jpeg
+from firmware_host.rights.changes import WITHDRAWN, read_fields, release_grants
 
 _PEOPLE_A_PAGE = 50
 _STATES: dict[str | None, tuple[str, str]] = {

@@ -9,10 +9,10 @@ from edge.door.messages import LinkEvent
 from edge.errors import LinkError, UsageError
 from edge.results import Track
 from firmware_host.audit.log import AuditLog
-from firmware_host.doorkeeper import Doorkeeper
+from firmware_host.door.keeper import Doorkeeper
 from firmware_host.links.opening import open_links
+from firmware_host.service.locks import keeping_door
 from firmware_host.service.mode import DoorDecision, Mode
-from firmware_host.service.presence import keeping_door
 from firmware_host.sources.frame import Frame
 
 

@@ -8,9 +8,9 @@ from typing import Protocol
 from edge.errors import LinkError
 from edge.results import Track
 from firmware_host.links.serial_link import SerialLink
-from firmware_host.reporting import SerialReporter
 from firmware_host.service.mode import Mode
 from firmware_host.sources.frame import Frame
+from firmware_host.watch.reporting import SerialReporter
 
 
 class Link(Protocol):

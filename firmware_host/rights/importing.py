@@ -12,8 +12,8 @@ from edge.door.cards import Card
 from edge.door.schedule import parse_schedule
 from edge.errors import PersonNameError, RightsError
 from edge.gallery.roster import Entry, Roster
-from firmware_host.dates import day_of, end_of, parse_date, start_of
-from firmware_host.spreadsheet import Row, read_table
+from firmware_host.formats.dates import day_of, end_of, parse_date, start_of
+from firmware_host.formats.spreadsheet import Row, read_table
 
 # Each column, and its headings in lower case with only their letters.
 _HEADINGS = {

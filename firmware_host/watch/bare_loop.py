@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from typing import Protocol
 
 from edge.results import Track
-from firmware_host.reporting import Reporter
 from firmware_host.service.loop import Loop
 from firmware_host.sources.feed import Feed
 from firmware_host.sources.frame import Frame, Pixels
 from firmware_host.sources.source import Source
+from firmware_host.watch.reporting import Reporter
 
 
 class Process(Protocol):

@@ -11,7 +11,7 @@ from edge.errors import RightsError
 from edge.gallery.gallery import Gallery
 from edge.gallery.roster import Entry
 from firmware_host.backup.restore import REPLACED_FOLDER
-from firmware_host.rights_import import field_readers
+from firmware_host.rights.importing import field_readers
 
 # The card and PIN stay theirs, so that the log can name them.
 WITHDRAWN: Mapping[str, None] = dict.fromkeys(("schedule", "valid_from", "valid_until"))

@@ -1,4 +1,4 @@
-"""Door mode: joins the door's rules to the gallery, the links and the audit log."""
+"""Gives scenes and cards to the door's rules, and their decisions to the links and the log."""
 
 import queue
 import time

@@ -1,0 +1,1 @@
+"""Data as people and their programs bring it and take it."""

@@ -1,0 +1,1 @@
+"""What `Recognizer` needs of the host: its pack, its threads and the latest gallery."""

@@ -1,0 +1,1 @@
+"""Changing who may enter. The rules that rights follow are in edge/door/rights.py."""

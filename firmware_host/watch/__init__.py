@@ -1,0 +1,1 @@
+"""Watch mode: tells who is there. Nothing here can reach a door."""
