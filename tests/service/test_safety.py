@@ -8,7 +8,7 @@ import pytest
 
 from edge.errors import SourceError, UsageError
 from firmware_host.service import client
-from firmware_host.service import locks as presence
+from firmware_host.service import locks
 from firmware_host.service.config import read_settings
 from firmware_host.sources.credentials import hide_credentials
 from firmware_host.sources.source import open_source
@@ -49,12 +49,12 @@ def test_the_service_starts_beside_a_run_and_answers_once_that_ends(home, stage)
 
 def test_fc07_a_removal_waits_while_any_of_two_doors_runs(home, monkeypatch):
     waits = []
-    monkeypatch.setattr(presence.time, "sleep", waits.append)
-    with presence.keeping_door(home):
-        with presence.keeping_door(home):
-            presence.outwait_grants(home)
-        presence.outwait_grants(home)
-    presence.outwait_grants(home)
+    monkeypatch.setattr(locks.time, "sleep", waits.append)
+    with locks.keeping_door(home):
+        with locks.keeping_door(home):
+            locks.outwait_grants(home)
+        locks.outwait_grants(home)
+    locks.outwait_grants(home)
     assert len(waits) == 2
 
 
