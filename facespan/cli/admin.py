@@ -10,7 +10,7 @@ from typing import Any
 
 from edge import limits
 from edge.errors import UsageError
-from facespan.cli.output import DONE, Output
+from facespan.cli.common.output import DONE, Output
 from firmware_host.home import SERVICE_CONFIG, SERVICE_HOME, default_home
 
 

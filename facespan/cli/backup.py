@@ -8,8 +8,8 @@ from pathlib import Path
 
 from edge.errors import BackupError
 from edge.gallery.database import DATABASE_FILE
-from facespan.cli.output import DONE, Output
-from facespan.cli.prompts import read_secret
+from facespan.cli.common.output import DONE, Output
+from facespan.cli.common.prompts import read_secret
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.backup.make import back_up
 from firmware_host.home import default_home

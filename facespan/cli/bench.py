@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edge import limits
-from facespan.cli import options
-from facespan.cli.output import DONE, Output
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, Output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from datetime import datetime
 
 from edge.errors import UsageError
 from edge.gallery.changes import Act
-from facespan.cli.output import DONE, Output
+from facespan.cli.common.output import DONE, Output
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.audit.wording import DOUBTS
 from firmware_host.home import default_home

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 
-from facespan.cli import options
-from facespan.cli.output import DONE, REFUSED, Output
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, REFUSED, Output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

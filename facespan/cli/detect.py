@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from edge.errors import FrameError, SourceError
-from facespan.cli import options
-from facespan.cli.output import DONE, REFUSED, Output
-from facespan.cli.records import counted, pixels
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, REFUSED, Output
+from facespan.cli.common.records import counted, pixels
 from firmware_host.sources.credentials import hide_credentials
 
 

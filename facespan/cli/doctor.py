@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edge.errors import FacespanError, UsageError
-from facespan.cli import options
-from facespan.cli.output import DONE, REFUSED, WRONG_USAGE, Output
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, REFUSED, WRONG_USAGE, Output
 from firmware_host.doctor.finding import Finding, fault, ok, warning
 from firmware_host.home import SERVICE_CONFIG, SERVICE_HOME, default_home
 

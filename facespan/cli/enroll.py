@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 from edge import limits
 from edge.errors import FrameError, PersonNameError, SourceError, UsageError
 from edge.gallery.names import clean_name
-from facespan.cli import options
-from facespan.cli.output import DONE, REFUSED, Output
-from facespan.cli.records import counted
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, REFUSED, Output
+from facespan.cli.common.records import counted
 from firmware_host.home import default_home
 from firmware_host.sources.files import entries_of, is_picture, pictures_below
 

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 from edge.errors import UsageError, cause_of
 from edge.evaluation.settings import Settings
 from edge.files import write_atomically
-from facespan.cli import datasets, options
-from facespan.cli.output import DONE, Output
+from facespan.cli.common import datasets, options
+from facespan.cli.common.output import DONE, Output
 
 if TYPE_CHECKING:
     from edge.evaluation.protocol import Person

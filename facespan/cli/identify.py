@@ -9,9 +9,9 @@ import argparse
 from typing import TYPE_CHECKING
 
 from edge.errors import FrameError, SourceError
-from facespan.cli import options
-from facespan.cli.output import DONE, REFUSED, Output
-from facespan.cli.records import counted, track_record, verdict_text
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, REFUSED, Output
+from facespan.cli.common.records import counted, track_record, verdict_text
 from firmware_host.home import default_home
 from firmware_host.sources.credentials import hide_credentials
 

@@ -14,9 +14,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from edge.errors import UsageError
-from facespan.cli.options import between
-from facespan.cli.output import DONE, REFUSED, Output
-from facespan.cli.records import counted
+from facespan.cli.common.options import between
+from facespan.cli.common.output import DONE, REFUSED, Output
+from facespan.cli.common.records import counted
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.audit.records import POOL_OF, Kind, Pool, Record
 from firmware_host.audit.search import Search

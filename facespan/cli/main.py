@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from edge.errors import FacespanError, UsageError, cause_of
-from facespan.cli.output import REFUSED, WRONG_USAGE, Output
+from facespan.cli.common.output import REFUSED, WRONG_USAGE, Output
 from firmware_host.sources.credentials import hide_command_line, hide_credentials
 
 # Modules of this package, in the order that --help shows them.

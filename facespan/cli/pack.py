@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from edge import limits
 from edge.errors import DatasetError, PackError, UsageError
-from facespan.cli import options
-from facespan.cli.output import DONE, Output
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, Output
 from firmware_host.home import default_home
 
 if TYPE_CHECKING:

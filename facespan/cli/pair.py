@@ -9,8 +9,8 @@ import argparse
 
 from edge import limits
 from edge.errors import UsageError
-from facespan.cli import options
-from facespan.cli.output import DONE, REFUSED, Output
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, REFUSED, Output
 from firmware_host.home import default_home
 from firmware_host.links.keys import key_path, new_key
 from firmware_host.links.opening import LinkSettings

@@ -11,8 +11,8 @@ from dataclasses import asdict
 
 from edge.errors import PersonNameError, UnknownPersonError, UsageError
 from edge.gallery.gallery import Gallery
-from facespan.cli.output import DONE, REFUSED, Output
-from facespan.cli.records import counted
+from facespan.cli.common.output import DONE, REFUSED, Output
+from facespan.cli.common.records import counted
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.home import default_home
 

@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edge.errors import RecordingError
-from facespan.cli import journal, options, robot
-from facespan.cli.output import DONE, Output
+from facespan.cli.common import options
+from facespan.cli.common.output import DONE, Output
+from facespan.cli.running import journal, robot_options
 from firmware_host.home import default_home
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recording", type=Path, metavar="FILE")
-    robot.add_show(parser)
+    robot_options.add_show(parser)
     options.add_pack(parser)
 
 
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
 
     def print_batch(batch: Sequence[News]) -> None:
         for news in batch:
-            robot.print_news(output, news)
+            journal.print_news(output, news)
 
     def print_sighting(sighting: Sighting) -> None:
         output.result(*journal.sighting_line(sighting, setup.labels))

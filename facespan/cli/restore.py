@@ -10,8 +10,8 @@ from pathlib import Path
 
 from edge.door.rights import NO_RIGHTS
 from edge.gallery.roster import Entry
-from facespan.cli.output import DONE, Output
-from facespan.cli.prompts import read_secret
+from facespan.cli.common.output import DONE, Output
+from facespan.cli.common.prompts import read_secret
 from firmware_host.backup.restore import REPLACED_FOLDER, Restored, restore
 from firmware_host.home import default_home
 

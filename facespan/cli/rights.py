@@ -18,8 +18,8 @@ from typing import Any
 from edge.door.cards import CARD_BITS
 from edge.door.rights import Refusal
 from edge.errors import PersonNameError, RightsError, UnknownPersonError, UsageError
-from facespan.cli.output import DONE, REFUSED, Output
-from facespan.cli.prompts import read_secret
+from facespan.cli.common.output import DONE, REFUSED, Output
+from facespan.cli.common.prompts import read_secret
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.formats.dates import ORDERS
 from firmware_host.home import default_home

@@ -15,9 +15,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facespan.cli import journal, run_options
-from facespan.cli.options import recognizer_class
-from facespan.cli.output import DONE, Output
+from facespan.cli.common.options import recognizer_class
+from facespan.cli.common.output import DONE, Output
+from facespan.cli.running import journal, run_options
 from firmware_host.home import default_home
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from edge.errors import PackError, UsageError
 from edge.evaluation.settings import LEARNT_METHODS
-from facespan.cli import datasets, options
-from facespan.cli.output import DONE, Output
+from facespan.cli.common import datasets, options
+from facespan.cli.common.output import DONE, Output
 
 SHOWN_RATE = 1e-3  # Of wrong names in a gallery of the strangers: the default for `run`.
 

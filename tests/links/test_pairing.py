@@ -8,8 +8,8 @@ import pytest
 
 from edge.door.messages import Happening
 from edge.errors import LinkError, UsageError
-from facespan.cli import run_options
 from facespan.cli.main import parse
+from facespan.cli.running import run_options
 from firmware_host.links.keys import key_path, read_key
 from firmware_host.links.pairing import Asker
 from firmware_host.links.port import Port

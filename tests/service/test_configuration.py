@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from edge import limits
 from edge.errors import UsageError
-from facespan.cli import run_options
 from facespan.cli.main import parse
+from facespan.cli.running import run_options
 from firmware_host.service.config import read_settings
 from tests.service.tools import FRONT
 

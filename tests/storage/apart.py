@@ -18,8 +18,8 @@ from pathlib import Path
 import cv2
 
 from edge.errors import FacespanError
+from facespan.cli.common.output import Output
 from facespan.cli.main import parse
-from facespan.cli.output import Output
 
 MORE_MEMORY_BYTES = 512 << 20
 CPU_S = 20  # which leaves time to compile a kernel

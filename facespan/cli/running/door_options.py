@@ -3,7 +3,7 @@
 import argparse
 
 from edge.door.settings import DoorSettings, Proof
-from facespan.cli import link_options
+from facespan.cli.running import link_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

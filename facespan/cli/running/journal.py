@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, TextIO
 
 from edge.door.messages import LinkEvent
 from edge.gallery.names import printable
-from facespan.cli import robot
-from facespan.cli.output import Output
-from facespan.cli.records import track_record, verdict_text
+from facespan.cli.common.output import Output
+from facespan.cli.common.records import track_record, verdict_text
 
 if TYPE_CHECKING:
     from firmware_host.service.mode import DoorDecision
@@ -28,6 +27,20 @@ def is_journal(stream: TextIO) -> bool:
         return False
     status = os.fstat(stream.fileno())
     return os.environ["JOURNAL_STREAM"] == f"{status.st_dev}:{status.st_ino}"
+
+
+# For people. The other events, positions among them, are printed only as JSON.
+ROBOT_TEXTS = {
+    "entered": "track {track}: entered",
+    "identified": "track {track}: {name} (score {score:.2f})",
+    "withdrawn": "track {track}: no longer {name} ({reason})",
+    "advice": "track {track}: {reason} {prompt}",
+    "left": "track {track}: left",
+    "enrolling": "track {track}: enrolling as {name}, {views} of {wanted} views",
+    "enrolled": "track {track}: enrolled as {name}",
+    "not_enrolled": "track {track}: not enrolled as {name}: {message}",
+    "reply": "{command}: {result}",
+}
 
 
 class _JournalFormatter(logging.Formatter):
@@ -75,7 +88,7 @@ class Printer:
 
     def robot_news(self, news: dict[str, object]) -> None:
         if not self._to_journal:
-            robot.print_news(self._output, news)
+            print_news(self._output, news)
 
     def _lists_faces(self) -> bool:
         if self._service.settings.mode == "door":
@@ -98,3 +111,11 @@ class Printer:
             self._output.text(text.rstrip())
         else:
             self._output.timed(dict(record), text.rstrip())
+
+
+def print_news(output: Output, news: News) -> None:
+    if output.as_json:
+        output.result(news, "")
+    elif text := ROBOT_TEXTS.get(news["event"]):
+        facts = {key: "" if value is None else value for key, value in news.items()}
+        output.text(text.format_map(facts).rstrip())

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from edge import limits
 from edge.door.settings import DoorSettings
 from edge.errors import UsageError
-from facespan.cli import door, options, robot
+from facespan.cli.common import options
+from facespan.cli.running import door_options, robot_options
 from firmware_host.links.opening import LinkSettings
 from firmware_host.service.parts import MODES
 
@@ -56,8 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(fps=None)
     options.add_stranger_rate(parser)
     options.add_pack(parser)
-    door.add_arguments(parser)
-    robot.add_arguments(parser)
+    door_options.add_arguments(parser)
+    robot_options.add_arguments(parser)
 
 
 def settings(args: argparse.Namespace) -> Settings:
@@ -67,9 +68,9 @@ def settings(args: argparse.Namespace) -> Settings:
     if args.config is None and not args.sources:
         raise UsageError("give --source or --config (see `facespan run --help`)")
     chosen = read_settings(args.config, partial(_overridden, args))
-    if chosen.mode != "door" and door.any_chosen(args):
+    if chosen.mode != "door" and door_options.any_chosen(args):
         raise UsageError("the options for a door need --mode door")
-    robot.check_mode(args, chosen.mode)
+    robot_options.check_mode(args, chosen.mode)
     return chosen
 
 
@@ -79,8 +80,8 @@ def _overridden(args: argparse.Namespace, written: Table) -> Table:
         "pack": args.pack and args.pack.absolute(),
         "stranger_rate": args.stranger_rate,
         "serial": {"port": args.serial, "baud": args.baud},
-        **door.overrides(args),
-        **robot.overrides(args),
+        **door_options.overrides(args),
+        **robot_options.overrides(args),
     }
     document = _merged(written, given)
     cameras = written.get("cameras", {})
@@ -110,7 +111,7 @@ def _cameras(args: argparse.Namespace, written: Table) -> Table:
     for name, camera in cameras.items():
         fps = args.fps if args.fps and not is_camera(str(camera.get("source"))) else None
         given = {"zone": zone, "mirrored": args.mirrored, "fps": fps}
-        cameras[name] = _merged(camera, given | robot.camera_overrides(args))
+        cameras[name] = _merged(camera, given | robot_options.camera_overrides(args))
     return cameras
 
 

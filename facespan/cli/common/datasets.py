@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from edge import limits
 from edge.errors import DatasetError
 from edge.evaluation.settings import PRESETS, Settings, flag
-from facespan.cli.output import Output
+from facespan.cli.common.output import Output
 
 if TYPE_CHECKING:
     from edge.evaluation.protocol import Person

@@ -1,31 +1,12 @@
-"""The options of `run` for a robot and for saving a run, and a robot's news as it is printed."""
-
-from __future__ import annotations
+"""The options of `run` for a robot and for saving a run."""
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from edge import limits
 from edge.errors import UsageError
-from facespan.cli import options
-from facespan.cli.output import Output
-
-if TYPE_CHECKING:
-    from firmware_host.robot.news import News
-
-# For people. The other events, positions among them, are printed only as JSON.
-TEXTS = {
-    "entered": "track {track}: entered",
-    "identified": "track {track}: {name} (score {score:.2f})",
-    "withdrawn": "track {track}: no longer {name} ({reason})",
-    "advice": "track {track}: {reason} {prompt}",
-    "left": "track {track}: left",
-    "enrolling": "track {track}: enrolling as {name}, {views} of {wanted} views",
-    "enrolled": "track {track}: enrolled as {name}",
-    "not_enrolled": "track {track}: not enrolled as {name}: {message}",
-    "reply": "{command}: {result}",
-}
+from facespan.cli.common import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,11 +63,3 @@ def check_mode(args: argparse.Namespace, mode: str) -> None:
         raise UsageError("--report-rate and --cpu-percent need --mode robot")
     if mode == "door" and (args.record or args.show):
         raise UsageError("--record and --show work in watch and robot mode, not at a door")
-
-
-def print_news(output: Output, news: News) -> None:
-    if output.as_json:
-        output.result(news, "")
-    elif text := TEXTS.get(news["event"]):
-        facts = {key: "" if value is None else value for key, value in news.items()}
-        output.text(text.format_map(facts).rstrip())

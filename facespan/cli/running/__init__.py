@@ -1,0 +1,1 @@
+"""The options of `run`, and what it prints. `replay` borrows some."""
