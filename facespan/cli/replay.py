@@ -43,7 +43,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
 
     def print_batch(batch: Sequence[News]) -> None:
         for news in batch:
-            journal.print_news(output, news)
+            journal.print_robot_news(output, news)
 
     def print_sighting(sighting: Sighting) -> None:
         output.result(*journal.sighting_line(sighting, setup.labels))

@@ -14,23 +14,14 @@ from facespan.cli.common.output import Output
 from facespan.cli.common.records import track_record, verdict_text
 
 if TYPE_CHECKING:
+    from firmware_host.robot.news import News as RobotNews
     from firmware_host.service.mode import DoorDecision
     from firmware_host.service.service import News, Service
     from firmware_host.watch.reporting import Sighting
 
 _PRIORITIES = {logging.INFO: 6, logging.WARNING: 4}  # syslog's; anything worse is 3
-
-
-def is_journal(stream: TextIO) -> bool:
-    """As systemd.exec(5) says to tell."""
-    if "JOURNAL_STREAM" not in os.environ:
-        return False
-    status = os.fstat(stream.fileno())
-    return os.environ["JOURNAL_STREAM"] == f"{status.st_dev}:{status.st_ino}"
-
-
 # For people. The other events, positions among them, are printed only as JSON.
-ROBOT_TEXTS = {
+_ROBOT_TEXTS = {
     "entered": "track {track}: entered",
     "identified": "track {track}: {name} (score {score:.2f})",
     "withdrawn": "track {track}: no longer {name} ({reason})",
@@ -41,6 +32,14 @@ ROBOT_TEXTS = {
     "not_enrolled": "track {track}: not enrolled as {name}: {message}",
     "reply": "{command}: {result}",
 }
+
+
+def is_journal(stream: TextIO) -> bool:
+    """As systemd.exec(5) says to tell."""
+    if "JOURNAL_STREAM" not in os.environ:
+        return False
+    status = os.fstat(stream.fileno())
+    return os.environ["JOURNAL_STREAM"] == f"{status.st_dev}:{status.st_ino}"
 
 
 class _JournalFormatter(logging.Formatter):
@@ -86,9 +85,9 @@ class Printer:
         elif self._lists_faces():
             self._sighting(news)
 
-    def robot_news(self, news: dict[str, object]) -> None:
+    def robot_news(self, news: RobotNews) -> None:
         if not self._to_journal:
-            print_news(self._output, news)
+            print_robot_news(self._output, news)
 
     def _lists_faces(self) -> bool:
         if self._service.settings.mode == "door":
@@ -113,9 +112,9 @@ class Printer:
             self._output.timed(dict(record), text.rstrip())
 
 
-def print_news(output: Output, news: News) -> None:
+def print_robot_news(output: Output, news: RobotNews) -> None:
     if output.as_json:
         output.result(news, "")
-    elif text := ROBOT_TEXTS.get(news["event"]):
+    elif text := _ROBOT_TEXTS.get(news["event"]):
         facts = {key: "" if value is None else value for key, value in news.items()}
         output.text(text.format_map(facts).rstrip())
