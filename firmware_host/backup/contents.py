@@ -26,12 +26,17 @@ from firmware_host.formats.shapes import (
     whole,
 )
 
+
+def _are_days(days: object) -> bool:
+    return isinstance(days, list) and all(map(whole(0, 6), days)) and days == sorted(set(days))
+
+
 _KEY = text("[0-9a-f]{64}")
 _TIME_S = number(-6e10, 2.5e11)  # within the years that a date can show
 _DOUBT = Either(WORD, None)
 _MOMENT = Either(None, text(r"\d{4}-\d\d-\d\dT[\d:.]+"))
 _RIGHTS = {
-    "schedule": Either(None, Many([Many(whole(0, 6), 1, 7), whole(0, 1440), whole(0, 2880)])),
+    "schedule": Either(None, Many([_are_days, whole(0, 1440), whole(0, 2880)])),
     "valid_from": _MOMENT,
     "valid_until": _MOMENT,
     "card": Either(None, {"bits": COUNT, "facility": COUNT, "number": COUNT}),
@@ -63,7 +68,8 @@ _CONTENTS = {
     },
 }
 _RECORD = {
-    **dict.fromkeys(("reason", "camera", "detail", "card", "via"), str),
+    **dict.fromkeys(("reason", "camera", "detail", "via"), str),
+    "card": text("(?:[0-9]{1,20}:[0-9]{1,20}:[0-9]{1,20})?"),
     "kind": one_of(*POOL_OF),
     "uptime_s": _TIME_S,
     "time_s": _TIME_S,

@@ -140,6 +140,8 @@ ADA = [0, "roster", "entries", 0]
         ([1], lambda crop: crop[:-999], "crop"),
         ([1], lambda crop: crop[:60] + png_claiming(10_000, 10_000), "crop"),
         ([1], lambda crop: bytes(60) + crop[60:], "crop"),  # all points in one place
+        ([*ADA, "rights", "schedule", 0, 0], [0, 2, 2, 3], "schedule"),
+        ([3, 0, "card"], "none", "card"),
         ([3, 0, "kind"], "new", "kind"),
         ([3, 0, "score"], "high", "score"),
     ],
