@@ -32,7 +32,7 @@ from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.audit.records import Record
 from firmware_host.audit.store import Store
 from tests.admin.tools import PASSWORD, Box, Client, Stage
-from tests.people import ADA, BEN, take
+from tests.tools.people import ADA, BEN, take
 
 SECRET = {"password": PASSWORD, "new": "four words at random", "again": "four words at random"}
 YEAR_S = 365 * 86400

@@ -23,8 +23,8 @@ from firmware_host.audit.log import AuditLog
 from firmware_host.door.keeper import Doorkeeper
 from firmware_host.links.opening import LinkSettings, open_links
 from firmware_host.links.port import Port
-from tests.uno import Uno, build
-from tests.visitors import FPS, Person, Recording, approach, enrol, people_in, row
+from tests.tools.uno import Uno, build
+from tests.tools.visitors import FPS, Person, Recording, approach, enrol, people_in, row
 
 ROUNDS, GRANTS = 125, 200
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.load import full_load, spread_ms
 from edge.door.cards import Card
 from tests.links.tools import opened
-from tests.panel import Panel
+from tests.tools.panel import Panel
 
 
 def main() -> None:

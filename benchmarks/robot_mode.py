@@ -17,10 +17,10 @@ from benchmarks.table import heading, line
 from edge.synthetic.people import DISTINCT
 from edge.synthetic.scene import Figure, render
 from firmware_host.robot.throttle import cpu_s
-from tests.command import command
-from tests.media import write_video
 from tests.robot_mode.pan_tilt import Servo, follow, rendered_face, response, still_face
-from tests.uno import build
+from tests.tools.command import command
+from tests.tools.media import write_video
+from tests.tools.uno import build
 
 FACE_DEG = np.array([20.0, -10.0])
 SLOW = {"fps": 5, "latency_s": 0.25}

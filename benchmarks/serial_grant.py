@@ -13,7 +13,7 @@ from benchmarks.load import full_load, spread_ms
 from edge.door.messages import Happening
 from firmware_host.links.port import Port
 from tests.links.tools import OUTCOMES, opened
-from tests.uno import Pin, Uno, build
+from tests.tools.uno import Pin, Uno, build
 
 
 def main() -> None:

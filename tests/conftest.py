@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.broker import broker  # noqa: F401
-from tests.controller import Controller
-from tests.panel import panel, panel_python  # noqa: F401
-from tests.uno import blank_uno, uno, uno_build, uno_pairing  # noqa: F401
+from tests.tools.broker import broker  # noqa: F401
+from tests.tools.controller import Controller
+from tests.tools.panel import panel, panel_python  # noqa: F401
+from tests.tools.uno import blank_uno, uno, uno_build, uno_pairing  # noqa: F401
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

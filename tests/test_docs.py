@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.people import ADA, take, visit
+from tests.tools.people import ADA, take, visit
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -16,11 +16,11 @@ from edge.gallery.gallery import Gallery
 from edge.synthetic.scene import Figure
 from firmware_host.robot.outbox import Outbox
 from firmware_host.robot.wire import Wire
-from tests.media import write_video
 from tests.mqtt.test_link import deliver, linked
-from tests.people import ADA, BEN, frame, names, play, take, visit
 from tests.robot_mode.tools import Bench, drained
-from tests.small_site import run
+from tests.tools.media import write_video
+from tests.tools.people import ADA, BEN, frame, names, play, take, visit
+from tests.tools.small_site import run
 
 # Runs a command, and says when it is ready and when it first needs each kernel.
 TELLING = """

@@ -9,7 +9,7 @@ from pathlib import Path
 from edge.door.messages import Signal
 from firmware_host.links.codec import SEQUENCES, Decoder, Message, encode
 from firmware_host.links.session import CLOCK_WRAP_MS, Session
-from tests.controller import Controller
+from tests.tools.controller import Controller
 
 _LONGEST_LIFE_MS = 10_000
 _NO_EVENT = 0, "", 0, "00" * 8

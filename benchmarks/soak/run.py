@@ -20,7 +20,7 @@ from firmware_host.service import station
 from firmware_host.service.config import read_settings
 from firmware_host.service.runner import Runner
 from firmware_host.sources.frame import Frame
-from tests.visitors import FPS
+from tests.tools.visitors import FPS
 
 SHARES = {"door": 0.8, "watch": 0.1, "robot": 0.1}  # of the frames
 SAMPLES = 10  # in each mode; growth counts from the third, when caches have filled

@@ -17,7 +17,7 @@ from firmware_host.links.codec import Message
 from firmware_host.links.keys import new_key
 from firmware_host.service.mode import DoorDecision
 from firmware_host.service.service import News, Service
-from tests.visitors import FPS, Person, Recording, enrol, people_in, row
+from tests.tools.visitors import FPS, Person, Recording, enrol, people_in, row
 
 VISITS = {"answers": 6, "turns the wrong way": 1, "is a still photo": 1, "is replaced": 1}
 LINK_FAULTS = "unplugged", "reset", "deaf", "mute"

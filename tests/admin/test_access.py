@@ -17,8 +17,8 @@ from firmware_host.admin.sessions import Sessions
 from firmware_host.admin.settings import AdminSettings
 from firmware_host.audit.gallery import AuditedGallery
 from tests.admin.tools import PASSWORD, Box, Client
-from tests.people import ADA
-from tests.small_site import FakeMachine, run
+from tests.tools.people import ADA
+from tests.tools.small_site import FakeMachine, run
 
 NEW = "another four good words"
 

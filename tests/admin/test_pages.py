@@ -31,10 +31,10 @@ from firmware_host.clock import WallClock
 from firmware_host.rights.changes import read_fields
 from firmware_host.sources.photos import decode_photo
 from tests.admin.tools import PASSWORD, Box
-from tests.people import ADA, BEN, frame, take
 from tests.service.tools import wait_for
-from tests.small_site import FakeMachine, logged, run
-from tests.uno import Pin
+from tests.tools.people import ADA, BEN, frame, take
+from tests.tools.small_site import FakeMachine, logged, run
+from tests.tools.uno import Pin
 
 
 def saved(image, kind="JPEG", **options):

@@ -11,9 +11,9 @@ from edge.errors import VisitError
 from edge.results import Track
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.visits.store import VisitStore
-from tests.people import ADA
 from tests.service.tools import wait_for
-from tests.small_site import FakeMachine, enrol, run
+from tests.tools.people import ADA
+from tests.tools.small_site import FakeMachine, enrol, run
 
 TRACK = Track(1, None, 0.1, "unknown", (0, 0, 9, 9), 3, camera="front porch")
 VIEW = b"a picture of a face" * 500

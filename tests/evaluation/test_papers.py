@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.command import command
 from tests.evaluation.tools import run
+from tests.tools.command import command
 
 
 def evaluate(*words):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facespan.cli.main import main
-from tests.command import Outcome
+from tests.tools.command import Outcome
 
 
 def run(*words):

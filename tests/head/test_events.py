@@ -10,7 +10,7 @@ from edge.robot.attention import Attention
 from edge.synthetic.scene import Figure
 from edge.tracking.visit import Visit
 from tests.head.tools import EMPTY, events_in, kinds
-from tests.people import ADA, BEN, STRANGERS, frame, take, visit
+from tests.tools.people import ADA, BEN, STRANGERS, frame, take, visit
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from benchmarks.head import pose_readings
 from edge.errors import FrameError, UsageError
 from edge.synthetic.scene import Figure
 from facespan import Camera, Lens
-from tests.people import ADA, frame
+from tests.tools.people import ADA, frame
 
 MOUNTINGS = [(turn, mirrored) for turn in (0, 90, 180, 270) for mirrored in (False, True)]
 WIDE = Lens((640, 480), [[400, 0, 335], [0, 420, 228], [0, 0, 1]], [-0.3, 0.1, 0.004, -0.003, 0])

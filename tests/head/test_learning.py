@@ -17,7 +17,7 @@ from edge.gallery.records import Crop
 from edge.synthetic.scene import Figure
 from edge.tracking.visit import Visit
 from tests.head.tools import EMPTY, events_in, kinds, turning
-from tests.people import ADA, BEN, frame, take, visit
+from tests.tools.people import ADA, BEN, frame, take, visit
 
 
 def outcome(events):

@@ -23,8 +23,8 @@ from edge.planning.plan import STEPS, Guess, Plan
 from edge.planning.pose import Pose
 from edge.results import Reason
 from edge.synthetic.scene import Figure
-from tests import visitors
-from tests.people import ADA, BEN, STRANGERS, frame, play, take, visit
+from tests.tools import visitors
+from tests.tools.people import ADA, BEN, STRANGERS, frame, play, take, visit
 
 
 def first_hint(pose, *enrolled, trust=1.0):

@@ -1,5 +1,5 @@
 from edge.synthetic.scene import Figure
-from tests.people import frame
+from tests.tools.people import frame
 
 EMPTY = frame()
 

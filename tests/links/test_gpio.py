@@ -12,9 +12,9 @@ from firmware_host.links.blinking import STEP_S, lit_by
 from firmware_host.links.keys import new_key
 from firmware_host.links.opening import LinkSettings, open_links
 from firmware_host.service.config import read_settings
-from tests.controller import wait_until
 from tests.links.tools import opened
-from tests.uno import Pin
+from tests.tools.controller import wait_until
+from tests.tools.uno import Pin
 
 RELAY = {"relay": 17}
 

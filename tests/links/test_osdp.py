@@ -10,9 +10,9 @@ import pytest
 
 from edge.door.messages import Happening, Signal
 from firmware_host.links import osdp_reader
-from tests.controller import wait_until
 from tests.links.tools import CARDS, opened
-from tests.uno import Pin
+from tests.tools.controller import wait_until
+from tests.tools.uno import Pin
 
 POLL, LOCAL_STATUS, LED, BUZZER, NEW_KEY, RAW_CARD = 0x60, 0x64, 0x69, 0x6A, 0x75, 0x50
 RED, GREEN, UNABLE = 1, 2, 9

@@ -13,9 +13,9 @@ from facespan.cli.running import run_options
 from firmware_host.links.keys import key_path, read_key
 from firmware_host.links.pairing import Asker
 from firmware_host.links.port import Port
-from tests.command import command, facespan
 from tests.links.tools import opened
-from tests.uno import BAUD, Pin
+from tests.tools.command import command, facespan
+from tests.tools.uno import BAUD, Pin
 
 RING, RECORD_BYTES = 64, 16  # in the EEPROM
 

@@ -4,7 +4,7 @@ import pytest
 
 from firmware_host.links.gpio import GpioLink
 from firmware_host.links.relay_guard import switch_off
-from tests.system import require
+from tests.tools.system import require
 
 
 @pytest.fixture

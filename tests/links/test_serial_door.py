@@ -12,9 +12,9 @@ from firmware_host.links import serial_door
 from firmware_host.links.codec import Message, encode
 from firmware_host.links.keys import new_key
 from firmware_host.links.port import Port
-from tests.controller import wait_until
 from tests.links.tools import CARDS, Wire, opened
-from tests.uno import Pin
+from tests.tools.controller import wait_until
+from tests.tools.uno import Pin
 
 
 @pytest.fixture

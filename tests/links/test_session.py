@@ -12,7 +12,7 @@ from firmware_host.links.codec import SEQUENCES, Decoder, encode
 from firmware_host.links.pairing import Asker
 from firmware_host.links.port import Port
 from firmware_host.links.session import Answer, Session, pin_in
-from tests.uno import BAUD, Pin
+from tests.tools.uno import BAUD, Pin
 
 PAGE = (Path(__file__).parents[2] / "docs/serial.md").read_text().partition("## Door protocol")[2]
 LINES = [f"{line}\r\n".encode() for line in re.findall(r"(?m)^\$[A-Z]+,\d.*", PAGE)]

@@ -11,7 +11,7 @@ from edge.door.messages import Grant, Happening
 from firmware_host.links.codec import Decoder, encode
 from firmware_host.links.opening import LinkSettings, open_links
 from firmware_host.links.port import Port
-from tests.controller import Controller, wait_until
+from tests.tools.controller import Controller, wait_until
 
 OUTCOMES = Happening.UNLOCKED, Happening.CARD_SENT, Happening.GRANT_DROPPED
 CARDS = [Card(26, 255, 1), Card(34, 1, 65535), Card(35, 4095, 123456), Card(37, 65535, 524287)]

@@ -11,8 +11,8 @@ from firmware_host.mqtt.connection import Connection
 from firmware_host.mqtt.link import MqttLink
 from firmware_host.mqtt.settings import MqttSettings
 from firmware_host.mqtt.topics import Topics
-from tests.broker import PASSWORD, certify
-from tests.system import wait_for
+from tests.tools.broker import PASSWORD, certify
+from tests.tools.system import wait_for
 
 SEEN = "facespan/porch/seen"
 

@@ -18,11 +18,11 @@ from firmware_host.mqtt.topics import Topics
 from firmware_host.service.mode import DoorDecision
 from firmware_host.service.station import View
 from firmware_host.watch.reporting import Reporter
-from tests.broker import PASSWORD, USER
-from tests.command import command
 from tests.installed.film import FPS, film
-from tests.people import ADA, take
-from tests.system import wait_for
+from tests.tools.broker import PASSWORD, USER
+from tests.tools.command import command
+from tests.tools.people import ADA, take
+from tests.tools.system import wait_for
 
 NAME = 'Zoë a/b+# "李明"'
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.uno import build, require_toolchain
+from tests.tools.uno import build, require_toolchain
 
 
 @pytest.fixture(scope="session")

@@ -17,9 +17,9 @@ from firmware_host.links.codec import Decoder, Message, encode
 from firmware_host.robot.outbox import Outbox
 from firmware_host.robot.robot import COMMANDS
 from firmware_host.robot.wire import LINES, Wire
-from tests.people import ADA, BEN, take, visit
 from tests.robot_mode.tools import Bench, drained, of_kind
-from tests.uno import ROOT
+from tests.tools.people import ADA, BEN, take, visit
+from tests.tools.uno import ROOT
 
 
 @pytest.fixture

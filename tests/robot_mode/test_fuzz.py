@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 from edge import limits
 from firmware_host.links.codec import Decoder, Message, body_of, encode
-from tests.controller import wait_until
-from tests.uno import BAUD, ROOT, Pin
+from tests.tools.controller import wait_until
+from tests.tools.uno import BAUD, ROOT, Pin
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 100))
 PIECES = [

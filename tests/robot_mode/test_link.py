@@ -12,8 +12,8 @@ from edge import limits
 from firmware_host.links.codec import Decoder
 from firmware_host.robot.link import RobotLink
 from firmware_host.robot.outbox import Outbox, Position, line
-from tests.controller import wait_until
 from tests.robot_mode.tools import drained
+from tests.tools.controller import wait_until
 
 WIDEST = (-900, -900, 9999, -90, -90)
 

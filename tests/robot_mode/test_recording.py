@@ -19,7 +19,7 @@ from firmware_host.recording.people import key_of, opened
 from firmware_host.recording.recorder import Recorder, Setup
 from firmware_host.recording.video import FPS, NAMED, POINT, Mark, Video, annotated
 from firmware_host.sources.frame import Frame
-from tests.system import require
+from tests.tools.system import require
 
 GREY = np.full((240, 320), 128, np.uint8)
 

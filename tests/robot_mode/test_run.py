@@ -18,13 +18,13 @@ from edge.synthetic.scene import Figure
 from facespan.cli.main import main
 from firmware_host.links.keys import new_key
 from firmware_host.robot.wire import LINES
-from tests.command import command
-from tests.controller import wait_until
-from tests.media import write_video
-from tests.people import ADA, BEN, CY, frame, take, visit
 from tests.robot_mode.pan_tilt import PINS
 from tests.robot_mode.tools import of_kind
-from tests.uno import ROOT, Uno
+from tests.tools.command import command
+from tests.tools.controller import wait_until
+from tests.tools.media import write_video
+from tests.tools.people import ADA, BEN, CY, frame, take, visit
+from tests.tools.uno import ROOT, Uno
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import pytest
 from edge import limits
 from facespan import Recognizer
 from firmware_host.sources import camera_feed
-from tests.people import ADA, frame, take
 from tests.service.cameras import SCRIPTED, Stage
+from tests.tools.people import ADA, frame, take
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ from firmware_host.sources.stamps import StreamClock, driver_time
 from tests.service.cameras import PASSWORD, USER, Network, has_rtsp_server, rtsp_server
 from tests.service.scripted.picamera2 import yuv420
 from tests.service.tools import children_of, is_running, wait_for
-from tests.system import require
+from tests.tools.system import require
 
 
 def feed_of(source, **settings):

@@ -10,13 +10,13 @@ from edge.door.messages import Happening, LinkEvent
 from edge.errors import LinkError
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.service.mode import DoorDecision
-from tests import command
-from tests.people import frame
+from tests.door.test_door import SWEEP
+from tests.door.test_door_service import CARD, staffed
 from tests.service.cameras import Stage
 from tests.service.tools import FRONT, is_running, running, wait_for
-from tests.test_door import SWEEP
-from tests.test_door_service import CARD, staffed
-from tests.uno import Pin
+from tests.tools import command
+from tests.tools.people import frame
+from tests.tools.uno import Pin
 
 
 def door(uno, more=""):

@@ -7,16 +7,15 @@ from functools import partial
 import pytest
 
 from edge.errors import SourceError, UsageError
-from firmware_host.service import client
-from firmware_host.service import locks
+from firmware_host.service import client, locks
 from firmware_host.service.config import read_settings
 from firmware_host.sources.credentials import hide_credentials
 from firmware_host.sources.source import open_source
 from firmware_host.visits import database as visits
-from tests.command import command, facespan
-from tests.media import write_video
-from tests.people import ADA, visit
 from tests.service.tools import FRONT, running, wait_for
+from tests.tools.command import command, facespan
+from tests.tools.media import write_video
+from tests.tools.people import ADA, visit
 
 
 def test_a_run_beside_the_service_takes_neither_its_socket_nor_its_visits(home, stage, tmp_path):

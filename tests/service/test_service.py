@@ -17,10 +17,10 @@ import pytest
 
 from edge.errors import FacespanError, SourceError
 from firmware_host.service import client, health, runner
-from tests.command import command, facespan
-from tests.people import ADA, BEN, frame, take, visit
 from tests.service.cameras import Stage
 from tests.service.tools import FRONT, Manager, free_port, is_running, running, wait_for
+from tests.tools.command import command, facespan
+from tests.tools.people import ADA, BEN, frame, take, visit
 
 
 @contextmanager

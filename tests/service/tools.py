@@ -10,7 +10,7 @@ from facespan.cli.run import warm_recognizer
 from firmware_host.service.config import read_settings
 from firmware_host.service.runner import Runner
 from firmware_host.watch.reporting import Sighting
-from tests.system import wait_for
+from tests.tools.system import wait_for
 
 FRONT = '[cameras.front]\nsource = "picamera2:0"\n'
 

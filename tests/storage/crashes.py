@@ -36,9 +36,9 @@ from firmware_host.audit.log import AuditLog
 from firmware_host.backup import archive
 from firmware_host.backup.make import back_up
 from firmware_host.backup.restore import restore
-from tests.small_site import logged
 from tests.storage.apart import fork, prepare_to_fork
 from tests.storage.format_1 import PASSPHRASE
+from tests.tools.small_site import logged
 
 POINTS = as_pairs(TEMPLATE[[0, 1, 2, 3, 4, 2, 2]]).astype(np.float32)
 PAGE_BYTES = 4096

@@ -24,9 +24,9 @@ from firmware_host.recording.entries import SIGNATURE, read_entries
 from firmware_host.recording.people import key_of, key_of_crops
 from firmware_host.recording.recorder import Recorder, Setup
 from firmware_host.sources.frame import Frame
-from tests.people import ADA, frame
 from tests.storage import format_1
 from tests.storage.apart import obey
+from tests.tools.people import ADA, frame
 
 _key_once = cache(archive._key)
 

@@ -20,10 +20,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tests.media import png_claiming
 from tests.storage import forgeries
 from tests.storage.apart import capped, prepare_to_fork
 from tests.storage.forgeries import GONE, at, network, npy, npy_claiming, with_value
+from tests.tools.media import png_claiming
 
 NUMBERS = [0, 1, -1, 2, 7, 300, 2**31, 2**63, 10**400, 0.5, -1e9, 1e-300, 1e15, 1e300]
 TEXTS = ["", "x", "..", "a/b", "\0\n", "\ud800", "00", "x" * 5000, "0001-01-01", "9999-12-31"]

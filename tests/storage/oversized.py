@@ -28,10 +28,10 @@ from firmware_host.backup.archive import MAGIC
 from firmware_host.links.codec import Decoder, Message, encode
 from firmware_host.recording.entries import SIGNATURE
 from tests.admin.tools import Box, Client, Stage
-from tests.media import png_claiming, scene, write_video
-from tests.people import ADA, frame
-from tests.small_site import enrol, run
 from tests.storage.apart import capped, prepare_to_fork
+from tests.tools.media import png_claiming, scene, write_video
+from tests.tools.people import ADA, frame
+from tests.tools.small_site import enrol, run
 
 MORE_BYTES, CPU_S = 256 << 20, 3
 LONG = "x" * 100_000

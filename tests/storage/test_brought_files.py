@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 from edge.synthetic.scene import Figure
-from tests.media import STORED, cut_off, mark_as_portrait, write_rotated, write_video
-from tests.people import ADA, BEN, CY, frame, take, visit
-from tests.small_site import run
-from tests.system import require
+from tests.tools.media import STORED, cut_off, mark_as_portrait, write_rotated, write_video
+from tests.tools.people import ADA, BEN, CY, frame, take, visit
+from tests.tools.small_site import run
+from tests.tools.system import require
 
 ZOE = "Zoë O'Neil"
 CLUTTER = ["Thumbs.db", "desktop.ini", ".DS_Store", "._IMG_1.JPG", "IMG_1.AAE", "Icon\r"]

@@ -14,9 +14,9 @@ from edge.model import Model
 from edge.packs.pack import Pack, write_pack
 from facespan import Recognizer
 from kernels.tiles import CHANNELS
-from tests.people import ADA, BEN, CY, frame, names, play, visit
-from tests.small_site import FakeMachine, enrol, logged, run
 from tests.storage.format_1 import BACKUP, PACK, PASSPHRASE, copy_of_home
+from tests.tools.people import ADA, BEN, CY, frame, names, play, visit
+from tests.tools.small_site import FakeMachine, enrol, logged, run
 
 LOG = [
     *[("enrolled", 1), ("enrolled", 2), ("enrolled", 3), ("clock", None), ("rights", 1)],

@@ -12,7 +12,6 @@ from edge.errors import BackupError, FacespanError, PackError
 from edge.gallery.gallery import Gallery
 from edge.networks import Network
 from edge.packs.pack import Pack, write_pack
-from tests.media import png_claiming
 from tests.storage.apart import rig
 from tests.storage.forgeries import (
     GONE,
@@ -24,6 +23,7 @@ from tests.storage.forgeries import (
     npy_claiming,
     with_value,
 )
+from tests.tools.media import png_claiming
 
 
 def test_forged_files_are_used_or_refused_within_bounds():
