@@ -14,6 +14,7 @@ from typing import Self
 from edge import limits
 from edge.door.messages import Grant, Happening, LinkEvent, Signal
 from edge.errors import cause_of
+from firmware_host.backoff import Backoff
 from firmware_host.links.port import FIRST_RETRY_S, LONGEST_RETRY_S, Port
 
 Report = Callable[[LinkEvent], None]
@@ -155,7 +156,8 @@ class DoorLink(ABC):
         return f"the link went down: {cause}"
 
     def _supervise(self) -> None:
-        connected, retry_s, retry_at_s = not self.patient, FIRST_RETRY_S, 0.0
+        connected, retry_at_s = not self.patient, 0.0
+        backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
         while not (self._closing and self._pending is None):
             try:
                 if not connected and time.monotonic() >= retry_at_s:
@@ -164,13 +166,13 @@ class DoorLink(ABC):
                 with self._lock:
                     wait_s = self._serve() if connected else retry_at_s - time.monotonic()
                 if self.up:
-                    retry_s = FIRST_RETRY_S
+                    backoff.reset()
             except Exception as error:  # whatever it was, a door needs its link back
                 with self._lock:
                     self._went_down(cause_of(error))
                 self._release()
-                connected, wait_s, retry_at_s = False, retry_s, time.monotonic() + retry_s
-                retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+                connected, wait_s = False, backoff.next_s()
+                retry_at_s = time.monotonic() + wait_s
             ports = [self._port.fileno()] if self._port else []
             select.select([self._wake_up, *ports], [], [], max(wait_s, 0))
             with suppress(BlockingIOError):

@@ -12,6 +12,7 @@ from contextlib import suppress
 import serial
 
 from edge.errors import LinkError, cause_of
+from firmware_host.backoff import Backoff
 
 _log = logging.getLogger(__name__)
 
@@ -94,11 +95,10 @@ def first_try(path: str, baud: int, *, patient: bool) -> Port | None:
 
 def reopen(path: str, baud: int, closing: threading.Event) -> Port | None:
     """Try ever less often until the port is back, or until `closing` is set."""
-    wait_s = FIRST_RETRY_S
-    while not closing.wait(wait_s):
+    backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
+    while not closing.wait(backoff.next_s()):
         with suppress(LinkError):
             return Port(path, baud)
-        wait_s = min(2 * wait_s, LONGEST_RETRY_S)
     return None
 
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 from typing import Self
 
 from edge import limits
-from edge.errors import LinkError
 from firmware_host.links.codec import SEQUENCES, Message, encode
-from firmware_host.links.port import PORT_ERRORS, Port, reopen
+from firmware_host.links.port import PORT_ERRORS, Port, first_try, reopen
 
 _log = logging.getLogger(__name__)
 
@@ -27,13 +26,7 @@ class SerialLink:
     def __init__(self, path: str, baud: int, *, patient: bool = False) -> None:
         """A `patient` link also outlives a port that will not open at the start."""
         self._path, self._baud = path, baud
-        self._port: Port | None = None
-        try:
-            self._port = Port(path, baud)
-        except LinkError as error:
-            if not patient:
-                raise
-            _log.warning("%s; trying again", error)
+        self._port = first_try(path, baud, patient=patient)
         self._queue: queue.Queue[tuple[bytes, float]] = queue.Queue(limits.MAX_QUEUED_LINES)
         self._closing = threading.Event()
         self._sequence = 0

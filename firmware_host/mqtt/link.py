@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 from edge import limits
 from edge.errors import LinkError, cause_of
+from firmware_host.backoff import Backoff
 from firmware_host.mqtt.connection import Connection
 from firmware_host.mqtt.settings import MqttSettings
 from firmware_host.mqtt.topics import OFFLINE, ONLINE, Topics
@@ -66,7 +67,8 @@ class MqttLink:
                 self._events.put_nowait(_Event(topic, payload, at_s + limits.MAX_RESULT_AGE_S))
 
     def _stay_connected(self) -> None:
-        retry_s, will = _FIRST_RETRY_S, (self._topics.availability, OFFLINE)
+        backoff = Backoff(_FIRST_RETRY_S, _LONGEST_RETRY_S)
+        will = self._topics.availability, OFFLINE
         while not self._closing.is_set():
             began_s = time.monotonic()
             try:
@@ -76,9 +78,9 @@ class MqttLink:
                 cause = cause_of(error)
                 self._report(cause if isinstance(error, LinkError) else f"MQTT: {cause}")
             # Two boxes with one id throw each other out, which should not happen at full speed.
-            steady = time.monotonic() - began_s > 2 * _LONGEST_RETRY_S
-            retry_s = _FIRST_RETRY_S if steady else min(2 * retry_s, _LONGEST_RETRY_S)
-            self._closing.wait(retry_s)
+            if time.monotonic() - began_s > 2 * _LONGEST_RETRY_S:
+                backoff.reset()
+            self._closing.wait(backoff.next_s())
 
     def _serve(self, connection: Connection) -> None:
         retained: dict[str, str] = {}

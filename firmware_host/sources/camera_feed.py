@@ -14,6 +14,7 @@ from typing import Self
 
 from edge import limits
 from edge.errors import SourceError, cause_of
+from firmware_host.backoff import Backoff
 from firmware_host.sources import wire
 from firmware_host.sources.frame import Frame
 from firmware_host.sources.settings import CameraSettings
@@ -85,7 +86,7 @@ class CameraFeed:
         return fresh
 
     def _supervise(self) -> None:
-        retry_s = FIRST_RETRY_S
+        backoff = Backoff(FIRST_RETRY_S, LONGEST_RETRY_S)
         while True:
             opened_s = time.monotonic()
             try:
@@ -102,11 +103,10 @@ class CameraFeed:
             if fault != self.fault:  # once an outage, or retries would fill the journal
                 _log.warning("camera %s is down: %s", self._name, fault)
             if self.up and time.monotonic() - opened_s > _STEADY_S:
-                retry_s = FIRST_RETRY_S
+                backoff.reset()
             self.fault, self.up = fault, False
-            if self._closing.wait(retry_s):
+            if self._closing.wait(backoff.next_s()):
                 return
-            retry_s = min(2 * retry_s, LONGEST_RETRY_S)
             self.reopenings += 1
 
     @contextmanager
