@@ -4,15 +4,15 @@ import os
 import sqlite3
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-from edge import limits
 from edge.errors import DamagedGalleryError, GalleryError, cause_of
 from edge.files import folder_lock, rename_durably, write_atomically
 from edge.gallery import sealing
 from edge.gallery.folder import hold
 from edge.gallery.roster import Roster
+from edge.sqlite_files import SQLITE_ERRORS, committing, connect, create, is_damage
 
 FORMAT = 1
 DATABASE_FILE = "gallery.db"
@@ -28,15 +28,6 @@ CREATE TABLE crops (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
 CREATE TABLE cache (person_id INTEGER, key TEXT, sealed BLOB, PRIMARY KEY (person_id, key));
 CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, sealed BLOB);
 """
-# What goes wrong around a healthy file. Any other error of SQLite's means damage.
-_CIRCUMSTANCES = {
-    sqlite3.SQLITE_BUSY,
-    sqlite3.SQLITE_CANTOPEN,
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_PERM,
-    sqlite3.SQLITE_READONLY,
-}
 
 
 class Database:
@@ -74,12 +65,12 @@ class Database:
         self._check_still_there()
         connection = None
         try:
-            connection = self._take_idle() or self._connect()
+            connection = self._take_idle() or connect(self.path)
             yield connection
             if not self._closed:
                 self._idle.append(connection)
                 connection = None
-        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite may quote a damaged schema
+        except SQLITE_ERRORS as error:
             if not is_damage(error):
                 raise GalleryError(f"cannot use gallery {self.path}: {cause_of(error)}") from error
             raise self.damaged(cause_of(error)) from error
@@ -89,10 +80,8 @@ class Database:
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-        with self.connection() as connection:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with self.connection() as connection, committing(connection, write=write):
             yield connection
-            connection.execute("COMMIT")
 
     def damaged(self, cause: str, remedy: str = "restore it from a backup") -> GalleryError:
         return DamagedGalleryError(f"gallery {self.path} is damaged: {cause}; {remedy}")
@@ -102,22 +91,6 @@ class Database:
             return self._idle.pop()
         except IndexError:
             return None
-
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            f"{self.path.as_uri()}?mode=rw",  # never creates an empty file in place of a lost one
-            uri=True,
-            timeout=limits.GALLERY_WAIT_S,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-        try:
-            # EXTRA also syncs the journal's removal, without which a power cut undoes a commit.
-            connection.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA")
-        except BaseException:
-            connection.close()
-            raise
-        return connection
 
     def _check_still_there(self) -> None:
         """An open connection would go on reading a deleted file, and its people be named."""
@@ -163,12 +136,10 @@ class Database:
                     )
                 return
             if not self.path.exists():
-                # SQLite would roll a deleted gallery's journal back into the new one.
-                (home / f"{DATABASE_FILE}-journal").unlink(missing_ok=True)
                 key = self._read_key() if self._credential else sealing.new_key()
                 if not self._credential:
                     write_atomically(new_key_path, key, mode=0o600)
-                write_atomically(self.path, _empty_database(key), mode=0o600)
+                _create_empty(self.path, key)
             if self._credential:
                 write_atomically(marker, b"", mode=0o600)
             elif new_key_path.exists():
@@ -192,21 +163,14 @@ class Database:
         return path.read_bytes()
 
 
-def is_damage(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in _CIRCUMSTANCES
-
-
 def _credential() -> Path | None:
     """The key's file, if systemd has handed one to this process."""
     folder = os.environ.get("CREDENTIALS_DIRECTORY")
     return path if folder and (path := Path(folder, KEY_FILE)).exists() else None
 
 
-def _empty_database(key: bytes) -> bytes:
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
-        connection.executescript(_SCHEMA)
-        roster = Roster()
-        connection.execute(
-            "INSERT INTO roster VALUES (?, ?)", (roster.revision, roster.sealed(key))
-        )
-        return connection.serialize()
+def _create_empty(path: Path, key: bytes) -> None:
+    roster = Roster()
+    create(
+        path, _SCHEMA, ("INSERT INTO roster VALUES (?, ?)", (roster.revision, roster.sealed(key)))
+    )

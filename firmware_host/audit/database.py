@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from edge import limits
 from edge.errors import AuditError, cause_of
-from edge.files import folder_lock, write_atomically
-from edge.gallery.database import is_damage
+from edge.files import folder_lock
+from edge.sqlite_files import SQLITE_ERRORS, committing, connect, create, is_damage
 
 LOG_FILE = "audit.db"
 _SCHEMA = """
@@ -33,16 +32,9 @@ def transaction(home: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
     try:
         if write and not path.exists():
             _create(path)
-        with closing(
-            sqlite3.connect(
-                f"{path.as_uri()}?mode=rw", limits.GALLERY_WAIT_S, isolation_level=None, uri=True
-            )
-        ) as db:
-            db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA")
-            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with closing(connect(path)) as db, committing(db, write=write):
             yield db
-            db.execute("COMMIT")
-    except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
+    except (OSError, *SQLITE_ERRORS) as error:
         if isinstance(error, OSError) or not is_damage(error):
             raise AuditError(f"cannot use the audit log {path}: {cause_of(error)}") from error
         raise unusable(home, f"is damaged ({cause_of(error)})") from error
@@ -76,8 +68,6 @@ def known_people(home: Path) -> dict[str, tuple[int, str]]:
 
 
 def _create(path: Path) -> None:
-    with folder_lock(path.parent), closing(sqlite3.connect(":memory:")) as db:
+    with folder_lock(path.parent):
         if not path.exists():
-            path.with_name(f"{LOG_FILE}-journal").unlink(missing_ok=True)  # a former log's
-            db.executescript(_SCHEMA)
-            write_atomically(path, db.serialize(), mode=0o600)
+            create(path, _SCHEMA)

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from edge import limits
+from edge import sqlite_files
 from edge.errors import VisitError, cause_of
-from edge.files import write_atomically
-from edge.gallery.database import is_damage
+from edge.sqlite_files import SQLITE_ERRORS, committing, connect, is_damage, journal_of
 
 VISITS_FILE = "visits.db"
 _log = logging.getLogger(__name__)
@@ -26,23 +25,16 @@ def exists(home: Path) -> bool:
 
 
 def create(home: Path) -> None:
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.executescript(_SCHEMA)
-        write_atomically(home / VISITS_FILE, db.serialize(), mode=0o600)
+    sqlite_files.create(home / VISITS_FILE, _SCHEMA)
 
 
 @contextmanager
 def transaction(home: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
     """Whatever is deleted is overwritten with zeros. So is a damaged file, which turns them off."""
-    uri = f"{(home / VISITS_FILE).absolute().as_uri()}?mode=rw"
     try:
-        connection = sqlite3.connect(uri, limits.GALLERY_WAIT_S, isolation_level=None, uri=True)
-        with closing(connection) as db:
-            db.execute("PRAGMA secure_delete = ON")
-            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with closing(connect(home / VISITS_FILE)) as db, committing(db, write=write):
             yield db
-            db.execute("COMMIT")
-    except (sqlite3.Error, UnicodeDecodeError) as error:
+    except SQLITE_ERRORS as error:
         if not is_damage(error):
             raise VisitError(f"cannot use the kept visits: {cause_of(error)}") from error
         destroy(home)
@@ -63,7 +55,7 @@ def destroy(home: Path) -> None:
     """Erase them all, and keep no more."""
     path = home / VISITS_FILE
     try:
-        for file in filter(Path.exists, (path, path.with_name(f"{VISITS_FILE}-journal"))):
+        for file in filter(Path.exists, (path, journal_of(path))):
             with file.open("r+b", buffering=0) as stream:
                 for _ in range(0, file.stat().st_size, 1 << 16):
                     stream.write(bytes(1 << 16))

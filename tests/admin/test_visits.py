@@ -10,6 +10,7 @@ from edge import limits
 from edge.errors import VisitError
 from edge.results import Track
 from firmware_host.audit.gallery import AuditedGallery
+from firmware_host.visits import database
 from firmware_host.visits.store import VisitStore
 from tests.service.tools import wait_for
 from tests.tools.people import ADA
@@ -37,6 +38,12 @@ def store(tmp_path, machine):
 def sealed_in(home):
     with closing(sqlite3.connect(home / "visits.db")) as db:
         return db.execute("SELECT views FROM visits").fetchone()[0][-200:-160]
+
+
+def test_fc21_an_erasure_is_synced_so_that_no_power_cut_brings_a_visit_back(store, tmp_path):
+    extra = 3  # SQLite's level that also syncs the journal's removal
+    with database.transaction(tmp_path, write=True) as db:
+        assert db.execute("PRAGMA synchronous").fetchone() == (extra,)
 
 
 def test_a_visit_is_kept_once_turned_on_and_can_be_enrolled(box, owner):
