@@ -6,9 +6,10 @@ to enter at the panel.
 """
 
 import argparse
+from pathlib import Path
 
 from edge import limits
-from edge.errors import UsageError
+from edge.errors import GalleryError, UsageError
 from facespan.cli.common import options
 from facespan.cli.common.output import DONE, REFUSED, Output
 from firmware_host.home import default_home
@@ -52,6 +53,7 @@ def _pair_panel(args: argparse.Namespace, output: Output) -> int:
         text = key.hex().upper()
     output.note("Enter this at the panel as the reader's secure channel base key (SCBK):")
     output.result({"link": "osdp", "key": text}, text)
+    _log_pairing(args.home, "osdp", output)
     return DONE
 
 
@@ -63,8 +65,21 @@ def _pair_controller(args: argparse.Namespace, output: Output) -> int:
         tampered = install_key(args.serial, args.baud, key, args.seconds, ask_for_button)
     record = {"link": "serial", "port": args.serial, "tampered": tampered}
     output.result(record, f"paired with {args.serial}")
+    _log_pairing(args.home, "serial", output)
     if tampered:
         output.error(
             "the controller's tamper loop is open, so it opens nothing; close it, pair again"
         )
     return REFUSED if tampered else DONE
+
+
+def _log_pairing(home: Path, link: str, output: Output) -> None:
+    """The new key is in force by now, so a gallery that will not open only gets a message."""
+    from edge.gallery.changes import Act
+    from firmware_host.audit.gallery import AuditedGallery
+
+    try:
+        with AuditedGallery(home, verify=False) as gallery:
+            gallery.note(Act.PAIRED, link)
+    except GalleryError as error:
+        output.note(f"the pairing is not in the log: {error}")

@@ -48,9 +48,20 @@ def test_pair_installs_a_private_key_once_the_button_is_pressed(blank_uno):
     assert blank_uno.key.hex() not in printed.lower()
     assert pair.returncode == 0
     assert key_path(blank_uno.home, "serial").stat().st_mode & 0o777 == 0o600
+    assert "paired: serial" in facespan(blank_uno.home, "log").out
     blank_uno.reset()
     with opened(blank_uno.home, serial=blank_uno.path) as door:
         assert door.grant().happening == Happening.UNLOCKED
+
+
+def test_a_new_key_is_logged_but_not_lost_to_a_damaged_gallery(tmp_path):
+    key = facespan(tmp_path, "pair", "--osdp").out.strip()
+    logged = facespan(tmp_path, "log").out
+    assert "paired: osdp" in logged and key not in logged
+    (tmp_path / "gallery.db").write_bytes(b"")
+    again = facespan(tmp_path, "pair", "--osdp", "--replace")
+    assert (again.status, bytes.fromhex(again.out)) == (0, read_key(tmp_path, "osdp"))
+    assert "not in the log" in again.err
 
 
 def test_without_the_button_both_ends_keep_their_key(uno):
