@@ -10,7 +10,6 @@ from edge.deciding.method import Method, unit
 from edge.errors import FacespanError, PackError, cause_of
 from edge.features.kinds import Features, features_of
 from edge.features.network import NetworkFeatures
-from edge.features.patterns import PATTERNS
 from edge.finding.face import Face
 from edge.finding.finder import Finder
 from edge.packs.pack import Pack
@@ -45,7 +44,6 @@ class Model:
             cause = f"{type(error).__name__} {cause_of(error)}"
             raise PackError(f"pack {pack.folder} has unusable settings: {cause}") from error
         self._folder = pack.folder
-        self._wants_spots = kind in PATTERNS
         self.cache_key = f"{kind} {pack.fingerprint('features.')}"
         self.alike, self.akin, self.same, self.unchanged, self.pooled = (
             math.tanh(self.calibration.views.level(rate))
@@ -53,8 +51,6 @@ class Model:
         )
 
     def view(self, picture: Picture, face: Face) -> View:
-        if self._wants_spots:
-            face = self.finder.spots.refine(picture, face)
         vector = self._features.use(lambda features: unit(features(picture, face)))
         if vector.shape != self.method.constraints.shape[2:]:
             raise PackError(f"pack {self._folder} has features that do not fit its constraints")

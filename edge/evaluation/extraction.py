@@ -40,7 +40,5 @@ class Extractor:
             if not (faces := finder.search(picture)):
                 return None
             face = max(faces, key=lambda face: face.placement.width)
-            if self._kind in PATTERNS:
-                face = finder.spots.refine(picture, face)
             vector = unit(features(picture, face))
         return vector if vector.any() else None

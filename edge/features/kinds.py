@@ -8,6 +8,7 @@ from edge.features.network import NetworkFeatures
 from edge.features.onnx import OnnxFeatures
 from edge.features.patterns import PATTERNS
 from edge.finding.face import Face
+from edge.finding.spots import SpotFinder, patterns_of
 from edge.packs.pack import Pack
 from edge.picture import Picture
 
@@ -19,5 +20,10 @@ def features_of(pack: Pack, kind: str) -> Features:
         return NetworkFeatures(pack)
     if kind == "onnx":
         return OnnxFeatures.of_pack(pack)
-    pattern = PATTERNS[kind]
-    return lambda picture, face: pattern.from_points(picture.level(0), face.pupils, face.nostrils)
+    pattern, spots = PATTERNS[kind], SpotFinder(patterns_of(pack))
+
+    def on_its_spots(picture: Picture, face: Face) -> np.ndarray:
+        face = spots.refine(picture, face)
+        return pattern.from_points(picture.level(0), face.pupils, face.nostrils)
+
+    return on_its_spots
