@@ -30,8 +30,9 @@ from firmware_host.service import client
 from firmware_host.sources.cameras import camera_frames
 from firmware_host.sources.frame import Wishes
 from tests.service.cameras import PASSWORD, USER, Stage, rtsp_server
-from tests.service.tools import Manager, children_of, free_port, wait_for
+from tests.service.tools import Manager, children_of, free_port
 from tests.tools.controller import Controller
+from tests.tools.system import wait_for
 
 PEOPLE, STARTS, SIZE = 1000, 5, (640, 480)
 EMPTY = [render([], SIZE, noise_seed) for noise_seed in range(8)]

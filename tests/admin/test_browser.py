@@ -16,11 +16,10 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 from tests.admin.tools import PASSWORD, Box, Stage
-from tests.service.tools import wait_for
 from tests.tools.command import command
 from tests.tools.people import ADA, BEN, CY, take
 from tests.tools.small_site import logged, run
-from tests.tools.system import require
+from tests.tools.system import require, wait_for
 
 PHONE, DESKTOP = (360, 740), (1280, 800)
 MARKUP = "Ben <img src=x> & O'Neil"

@@ -31,9 +31,9 @@ from firmware_host.clock import WallClock
 from firmware_host.rights.changes import read_fields
 from firmware_host.sources.photos import decode_photo
 from tests.admin.tools import PASSWORD, Box
-from tests.service.tools import wait_for
 from tests.tools.people import ADA, BEN, frame, take
 from tests.tools.small_site import FakeMachine, logged, run
+from tests.tools.system import wait_for
 from tests.tools.uno import Pin
 
 

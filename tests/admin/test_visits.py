@@ -12,9 +12,9 @@ from edge.results import Track
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.visits import database
 from firmware_host.visits.store import VisitStore
-from tests.service.tools import wait_for
 from tests.tools.people import ADA
 from tests.tools.small_site import FakeMachine, enrol, run
+from tests.tools.system import wait_for
 
 TRACK = Track(1, None, 0.1, "unknown", (0, 0, 9, 9), 3, camera="front porch")
 VIEW = b"a picture of a face" * 500
@@ -83,7 +83,7 @@ def test_nothing_is_stored_in_the_clear(tmp_path, store):
 @pytest.mark.parametrize("restart", [False, True])
 def test_they_expire_and_are_overwritten(tmp_path, store, machine, restart):
     (visit,), sealed = store.recent(), sealed_in(tmp_path)
-    go_to = machine.boot if restart else machine.wait_until
+    go_to = machine.boot if restart else machine.wait_for
     go_to("2027-03-04T11:59Z")
     assert store.recent() == [visit] and sealed in (tmp_path / "visits.db").read_bytes()
     go_to("2027-03-04T12:01Z")

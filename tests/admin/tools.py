@@ -12,9 +12,10 @@ from urllib.parse import urlencode
 import cv2
 
 from edge.synthetic.scene import Figure
-from tests.service.tools import free_port, running, wait_for
+from tests.service.tools import free_port, running
 from tests.tools.people import frame, take
 from tests.tools.small_site import run
+from tests.tools.system import wait_for
 
 PASSWORD = "correct horse battery"
 TURNS_DEG = 0, -8, -17, -8, 0, 8, 17, 8

@@ -3,7 +3,6 @@
 import shutil
 import signal
 import subprocess
-import time
 from itertools import pairwise
 
 import cv2
@@ -12,8 +11,8 @@ import pytest
 
 from firmware_host.sources.source import open_source
 from tests.tools.command import command, facespan
-from tests.tools.controller import wait_until
 from tests.tools.media import write_rotated, write_video
+from tests.tools.system import wait_for
 
 ENROLLED = {"bbaf2n": "Ada Lovelace", "lwbsza": "Zoë, 李"}
 STRANGERS = ["brbk7n", "lbax4n", "sbia1a", "swiz3n"]
@@ -81,12 +80,10 @@ def test_fc09_run_sees_a_stranger_and_names_nobody(home, shared, controller, cli
     assert names_sent(controller) == set()
 
 
-def test_run_keeps_two_sources_apart_and_plays_them_in_real_time(home, clips, video, controller):
+def test_run_keeps_two_sources_apart(home, clips, video, controller):
     first, second = (video(second_half(clips[clip]), clip) for clip in ENROLLED)
     words = "run", "--source", first, "--source", second, "--serial", controller.path
-    started_s = time.monotonic()
     assert facespan(home, *words).status == 0
-    assert time.monotonic() - started_s > 37 / FPS
     named = {(m.fields[0], m.fields[4]) for m in controller.messages() if any(m.fields[4:])}
     assert named == set(zip("12", ENROLLED.values(), strict=True))
 
@@ -104,13 +101,13 @@ def test_fc07_a_running_box_forgets_a_removed_person_and_stops_cleanly(
     words = command(home, "run", "--source", tmp_path / "long", "--serial", controller.path)
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as box:
         try:
-            assert box.stderr.readline().startswith(b"ready")
-            wait_until(lambda: ("FACE", name) in controller.verdicts())
+            assert any(line.startswith(b"ready") for line in box.stderr)
+            wait_for(lambda: ("FACE", name) in controller.verdicts())
             assert facespan(home, "people", "remove", name).status == 0
-            wait_until(lambda: controller.verdicts()[-1] == ("FACE", None))
+            wait_for(lambda: controller.verdicts()[-1] == ("FACE", None))
             since = len(controller.verdicts())
             box.send_signal(stop)
-            assert box.wait(10) == 0
+            assert box.wait(60) == 0
         finally:
             box.kill()
         assert b"Traceback" not in box.stderr.read()

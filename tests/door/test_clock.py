@@ -36,7 +36,7 @@ def test_trust_outlasts_the_network_and_the_process_but_not_the_boot(tmp_path):
     assert clock.now()
     clock.remember()
     machine.is_synchronised = False
-    machine.wait_until("2027-06-01T00:00Z")
+    machine.wait_for("2027-06-01T00:00Z")
     assert clock.now().month == WallClock(tmp_path, machine=machine).now().month == 6
     machine.boot("2027-06-01T00:01Z")
     assert WallClock(tmp_path, machine=machine).read().doubt == "not_synchronised"

@@ -12,7 +12,7 @@ from edge.door.lockout import REFUSALS
 from edge.door.messages import Signal
 from edge.door.settings import DoorSettings, Proof
 from edge.errors import UsageError
-from tests.tools.visitors import Person, Recording, approach, enrol, people_in, row
+from tests.tools.visitors import SWEEP, Person, Recording, approach, enrol, people_in, row
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +63,6 @@ def changed(images, change):
 def moved(image, scale, x):
     matrix = np.array([[scale, 0, x - 192 * scale], [0, scale, 144 * (1 - scale)]])
     return cv2.warpAffine(image, matrix, (384, 288), borderMode=cv2.BORDER_REPLICATE)
-
-
-SWEEP = [0, 0, 15, 30, 30, 15, 0, 0, -15, -30, -30, -15]
 
 
 @pytest.mark.parametrize("seed", range(4))

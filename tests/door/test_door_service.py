@@ -8,29 +8,16 @@ import cv2
 import pytest
 
 import facespan
-from edge.door.cards import Card
 from edge.door.messages import Happening, Signal
-from edge.door.schedule import ALWAYS
 from edge.door.settings import DoorSettings, Proof
 from edge.gallery.gallery import Gallery
 from firmware_host.audit.log import AuditLog
 from firmware_host.door.keeper import Doorkeeper
 from firmware_host.links.opening import LinkSettings, open_links
-from tests.door.test_door import SWEEP
+from tests.door.tools import CARD, staffed
 from tests.tools import command
 from tests.tools.uno import Pin
-from tests.tools.visitors import FPS, Person, Recording, enrol, row
-
-CARD = Card(26, 12, 3456)
-
-
-def staffed(home, shared, rights=True):
-    with facespan.Recognizer(home) as recognizer:
-        enrol(recognizer, shared / "data", "p01")
-    if rights:
-        with Gallery(home) as gallery:
-            gallery.set_rights({"p01": {"schedule": ALWAYS, "card": CARD}})
-    return row(shared / "data", "p01")
+from tests.tools.visitors import FPS, SWEEP, Person, Recording, enrol, row
 
 
 @contextmanager

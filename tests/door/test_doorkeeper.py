@@ -13,8 +13,7 @@ from edge.door.settings import DoorSettings, Proof
 from edge.gallery.gallery import Gallery
 from firmware_host.audit.log import AuditLog
 from firmware_host.door.keeper import Doorkeeper
-from tests.door.test_door import SWEEP
-from tests.tools.visitors import FPS, Person, Recording, enrol, row
+from tests.tools.visitors import FPS, SWEEP, Person, Recording, enrol, row
 
 CARD, PIN = Card(26, 12, 3456), "135790"
 

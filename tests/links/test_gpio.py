@@ -13,7 +13,7 @@ from firmware_host.links.keys import new_key
 from firmware_host.links.opening import LinkSettings, open_links
 from firmware_host.service.config import read_settings
 from tests.links.tools import opened
-from tests.tools.controller import wait_until
+from tests.tools.system import wait_for
 from tests.tools.uno import Pin
 
 RELAY = {"relay": 17}
@@ -38,7 +38,7 @@ def test_fc15_no_pulse_at_start_or_stop_and_one_for_a_grant(pins, tmp_path):
         assert "expired" in door.grant(-1).detail
         assert pulses(relay) == 0
         assert door.grant().happening == Happening.UNLOCKED
-        wait_until(lambda: not relay.state)
+        wait_for(lambda: not relay.state)
     with opened(tmp_path, gpio=RELAY):
         pass
     assert pulses(relay) == 1
@@ -59,9 +59,9 @@ def test_a_stuck_or_failing_listener_does_not_keep_the_relay_on(pins, tmp_path, 
         raise ValueError("no")
 
     with open_links(tmp_path, LinkSettings(gpio=RELAY, unlock_s=0.1), report) as links:
-        wait_until(lambda: links.up)
+        wait_for(lambda: links.up)
         links.grant(Grant(1, None, time.monotonic() + 5))
-        wait_until(lambda: pulses(pins.pin(17)) and not pins.pin(17).state)
+        wait_for(lambda: pulses(pins.pin(17)) and not pins.pin(17).state)
         released.set()
     assert "unlocked was not handled" in caplog.text
 
@@ -113,7 +113,7 @@ def test_the_controller_shows_each_signal_as_the_boxs_own_pins_do(uno):
         uno.edges.clear()
         with opened(uno.home, serial=uno.path) as door:
             door.links.show(signal)
-            wait_until(lambda: uno.edges)
+            wait_for(lambda: uno.edges)
         uno.skip(1.3)
         for after_s in [(step + 0.5) * STEP_S for step in range(12)]:
             levels = {e.pin: e.level for e in uno.edges if e.at_s < uno.edges[0].at_s + after_s}
@@ -139,5 +139,5 @@ def test_fc22_a_step_of_the_wall_clock_leaves_an_unlock_its_length(
         granted_s = time.monotonic()
         door.grant()
         monkeypatch.setattr(time, "time", lambda: wall_s() + step_s)
-        wait_until(lambda: not relay.state)
+        wait_for(lambda: not relay.state)
         assert (time.monotonic() - granted_s >= 0.5, pulses(relay)) == (True, 1)

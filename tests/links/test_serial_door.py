@@ -13,7 +13,7 @@ from firmware_host.links.codec import Message, encode
 from firmware_host.links.keys import new_key
 from firmware_host.links.port import Port
 from tests.links.tools import CARDS, Wire, opened
-from tests.tools.controller import wait_until
+from tests.tools.system import wait_for
 from tests.tools.uno import Pin
 
 
@@ -33,7 +33,7 @@ def test_fc15_one_pulse_which_ends_without_the_host_and_none_from_a_restart(uno)
     with opened(uno.home, serial=uno.path) as door:
         door.links.show(Signal.GRANTED)
         assert door.grant().happening == Happening.UNLOCKED
-        wait_until(lambda: uno.level(Pin.GREEN))
+        wait_for(lambda: uno.level(Pin.GREEN))
     assert "stopped" in door.grant().detail
     uno.skip(3.2)
     assert not uno.level(Pin.GREEN)
@@ -92,7 +92,7 @@ def test_a_replayed_grant_moves_nothing_even_across_a_reset(uno, wire):
             wire.to_controller(encode(message))
             time.sleep(0.02)
         wire.to_controller(encode(Message("PAIR", 9)))
-        wait_until(lambda n=resets: len(wire.of("PAIRING")) == n)  # so it has read them all
+        wait_for(lambda n=resets: len(wire.of("PAIRING")) == n)  # so it has read them all
         assert len(wire.of("READY")) > greeted
         assert len(wire.of("ACK")) <= answered + 1  # one may have been on its way
     assert len(uno.rises(Pin.STRIKE)) == 1
@@ -140,7 +140,7 @@ def test_fc17_boot_text_and_a_deaf_controller_are_outlasted(uno, wire):
     with opened(uno.home, serial=wire.path, wait=False) as door:
         wire.to_host(b"\x00\xf8Bootloader 4.4 $ ready\r\n$READY,1")
         assert "starting" in door.grant().detail
-        wait_until(lambda: len(wire.of("HELLO")) >= 5)  # 2 s
+        wait_for(lambda: len(wire.of("HELLO")) >= 5)  # 2 s
         wire.lose(lambda _: False)
         door.expect(Happening.LINK_UP)
         assert not wire.of("GRANT")
@@ -152,7 +152,7 @@ def test_fc18_a_new_device_behind_the_same_name_gets_no_old_grant(uno, tmp_path)
     with opened(uno.home, serial=old.path) as door:
         old.lose(lambda message: message.kind == "GRANT")
         door.send_grant()
-        wait_until(lambda: old.of("GRANT"))
+        wait_for(lambda: old.of("GRANT"))
         old.to_controller(encode(old.of("GRANT")[0])[:30])
         old.close()
         assert "may have opened" in door.outcome().detail
@@ -174,7 +174,7 @@ def test_fc18_the_old_handle_closes_and_retries_back_off(uno, controller, monkey
     monkeypatch.setattr(serial_door, "Port", port)
     with opened(uno.home, serial=controller.path, wait=False) as door:
         controller.unplug()
-        wait_until(lambda: len(tries_s) >= 4)
+        wait_for(lambda: len(tries_s) >= 4)
         with pytest.raises(OSError, match="not open"):
             ports[0].fileno()
         assert tries_s[3] - tries_s[2] >= 0.4
@@ -190,7 +190,7 @@ def test_fc19_noise_and_watch_lines_disturb_neither_end(uno, door, wire):
     wire.to_controller(noise + watch_line + b"".join(map(encode, odd)))
     wire.exchanges(3)
     assert not uno.edges
-    wait_until(lambda: door.links.up)
+    wait_for(lambda: door.links.up)
     assert door.grant().happening == Happening.UNLOCKED
 
 

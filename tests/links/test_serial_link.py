@@ -10,7 +10,7 @@ from edge.errors import LinkError
 from firmware_host.links.codec import Message
 from firmware_host.links.port import Port
 from firmware_host.links.serial_link import SerialLink
-from tests.tools.controller import wait_until
+from tests.tools.system import wait_for
 
 
 @pytest.fixture
@@ -62,16 +62,22 @@ def test_fc11_a_result_from_an_old_frame_is_dropped_and_logged(controller, link,
     assert "dropping results" in caplog.text
 
 
-def test_fc11_a_stalled_port_neither_blocks_nor_delivers_late(controller, link, caplog):
+def test_fc11_a_stalled_port_never_holds_up_the_sender(controller, link):
     controller.stall()
-    started_s = time.monotonic()
+    for _ in range(500):
+        say(link, "waiting", age_s=-60)  # so that none makes room by expiring
+    assert link.lapses >= 500 - limits.MAX_QUEUED_LINES - 1
+    controller.stall(False)
+
+
+def test_fc11_a_stalled_port_delivers_nothing_late(controller, link, caplog):
+    controller.stall()
     for _ in range(500):
         say(link, "stale")
-    assert time.monotonic() - started_s < limits.MAX_RESULT_AGE_S
     assert link._queue.qsize() <= limits.MAX_QUEUED_LINES
     time.sleep(limits.MAX_RESULT_AGE_S + 0.05)
     controller.stall(False)
-    wait_until(link._queue.empty)
+    wait_for(link._queue.empty)
     say(link, "fresh")
     link.close()
     assert heard(controller) == ["fresh"]
@@ -100,14 +106,14 @@ def test_fc18_a_replugged_port_is_reopened_with_backoff_and_no_replay(
     controller.stall()
     say(link, "half-way")
     controller.unplug()
-    wait_until(lambda: len(tries_s) >= 3)
+    wait_for(lambda: len(tries_s) >= 3)
     assert not link.connected and "is down" in caplog.text
     assert all(
         b - a >= wait_s for (a, b), wait_s in zip(pairwise(tries_s), (0.2, 0.4), strict=False)
     )
     say(link, "while down")
     controller.plug_in()
-    wait_until(lambda: "is back" in caplog.text)
+    wait_for(lambda: "is back" in caplog.text)
     assert link.lapses > 0 and open_files() == descriptors
     say(link, "after")
     link.close()

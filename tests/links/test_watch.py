@@ -14,7 +14,7 @@ from firmware_host.sources.frame import Frame
 from firmware_host.sources.source import Source
 from firmware_host.watch.bare_loop import watch
 from firmware_host.watch.reporting import Reporter, SerialReporter
-from tests.tools.controller import wait_until
+from tests.tools.system import wait_for
 
 
 def track(name, score=0.9, camera="1"):
@@ -98,12 +98,12 @@ def test_fc11_fc18_after_a_fault_the_controller_hears_only_the_present(
         reporter = SerialReporter(link)
         if "stalled" in fault:
             reporter.see([track("Ada")], time.monotonic() - 30)
-            wait_until(lambda: link.lapses == 2)
+            wait_for(lambda: link.lapses == 2)
         else:
             controller.unplug()
-            wait_until(lambda: not link.connected)
+            wait_for(lambda: not link.connected)
             reporter.see([track("Ada")], time.monotonic())
             controller.plug_in()
-            wait_until(lambda: link.lapses)
+            wait_for(lambda: link.lapses)
         reporter.see([track("Ada")] if still_there else [], time.monotonic())
     assert controller.verdicts() == [("SYNC", None)] + [("FACE", "Ada")] * still_there

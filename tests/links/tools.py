@@ -11,7 +11,8 @@ from edge.door.messages import Grant, Happening
 from firmware_host.links.codec import Decoder, encode
 from firmware_host.links.opening import LinkSettings, open_links
 from firmware_host.links.port import Port
-from tests.tools.controller import Controller, wait_until
+from tests.tools.controller import Controller
+from tests.tools.system import wait_for
 
 OUTCOMES = Happening.UNLOCKED, Happening.CARD_SENT, Happening.GRANT_DROPPED
 CARDS = [Card(26, 255, 1), Card(34, 1, 65535), Card(35, 4095, 123456), Card(37, 65535, 524287)]
@@ -27,7 +28,7 @@ class Door:
         return [event for event in list(self.events) if event.happening in happenings]
 
     def expect(self, happening, detail="", count=1):
-        wait_until(lambda: sum(detail in event.detail for event in self.of(happening)) >= count)
+        wait_for(lambda: sum(detail in event.detail for event in self.of(happening)) >= count)
         return self.of(happening)[-1]
 
     def send_grant(self, life_s=5.0, card=None, person_id=1):
@@ -35,7 +36,7 @@ class Door:
         self.links.grant(self.grants[-1])
 
     def outcome(self):
-        wait_until(lambda: len(self.of(*OUTCOMES)) >= len(self.grants))
+        wait_for(lambda: len(self.of(*OUTCOMES)) >= len(self.grants))
         return self.of(*OUTCOMES)[-1]
 
     def grant(self, *args, **settings):
@@ -49,7 +50,7 @@ def opened(home, *, wait=True, **settings):
     door = Door()
     with open_links(home, LinkSettings(**settings), door.events.append) as door.links:
         if wait:
-            wait_until(lambda: door.links.up)
+            wait_for(lambda: door.links.up)
         yield door
     assert sorted(id(event.grant) for event in door.of(*OUTCOMES)) == sorted(map(id, door.grants))
 
@@ -99,4 +100,4 @@ class Wire(Controller):
     def exchanges(self, count=2):
         """Wait until the controller has dealt with all that was sent to it."""
         before = len(self.of("ACK"))
-        wait_until(lambda: len(self.of("ACK")) >= before + count)
+        wait_for(lambda: len(self.of("ACK")) >= before + count)

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from edge import limits
 from firmware_host.links.codec import Decoder, Message, body_of, encode
-from tests.tools.controller import wait_until
+from tests.tools.system import wait_for
 from tests.tools.uno import BAUD, ROOT, Pin
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 100))
@@ -116,7 +116,7 @@ def test_fc19_no_line_crashes_or_opens_the_door_controller(uno):
     with serial.Serial(uno.path, BAUD, timeout=0.02) as port:
         for junk in junk_lines(2 * EXAMPLES, starts):
             port.write(encode(Message("HELLO", 1, ("A0" * 16,))) + junk)  # inside a session
-        wait_until(lambda: has_answered(4242), 60 + EXAMPLES)
+        wait_for(lambda: has_answered(4242), 60 + EXAMPLES)
     nonces = [message.fields[0] for message in heard if message.kind == "READY"]
     assert len(nonces) > 10
     assert len({nonce[:8] for nonce in nonces}) == 1, "a new epoch means that it was reset"

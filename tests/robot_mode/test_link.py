@@ -13,7 +13,7 @@ from firmware_host.links.codec import Decoder
 from firmware_host.robot.link import RobotLink
 from firmware_host.robot.outbox import Outbox, Position, line
 from tests.robot_mode.tools import drained
-from tests.tools.controller import wait_until
+from tests.tools.system import wait_for
 
 WIDEST = (-900, -900, 9999, -90, -90)
 
@@ -132,7 +132,7 @@ def test_no_more_is_written_than_the_wire_can_have_carried(controller):
     with RobotLink(controller.path, 9600) as link:
         with link.outbox() as outbox:
             outbox.start_afresh([line("PERSON", "x" * 80)] * 6)
-        wait_until(lambda: len(controller.messages()) == 6)
+        wait_for(lambda: len(controller.messages()) == 6)
         assert time.monotonic() - started_s > 5 * 96 / 960 - 0.01
 
 
@@ -144,13 +144,13 @@ def test_fc18_a_port_may_come_late_and_go_and_its_old_events_are_not_replayed(co
     controller.unplug()
     with RobotLink(controller.path, 115200, patient=True) as link:
         for last in False, True:
-            wait_until(lambda: not link.connected)
+            wait_for(lambda: not link.connected)
             with link.outbox() as outbox:
                 outbox.start_afresh([line("ENTERED", 1)])
             controller.plug_in()
-            wait_until(has_lapsed)
+            wait_for(has_lapsed)
             controller.say("STATE", 4)
-            wait_until(lambda: link.heard() == [("STATE", 4, ())])
+            wait_for(lambda: link.heard() == [("STATE", 4, ())])
             assert controller.messages() == []
             if not last:
                 controller.unplug()

@@ -21,9 +21,9 @@ from firmware_host.robot.wire import LINES
 from tests.robot_mode.pan_tilt import PINS
 from tests.robot_mode.tools import of_kind
 from tests.tools.command import command
-from tests.tools.controller import wait_until
 from tests.tools.media import write_video
 from tests.tools.people import ADA, BEN, CY, frame, take, visit
+from tests.tools.system import wait_for
 from tests.tools.uno import ROOT, Uno
 
 
@@ -53,7 +53,7 @@ def running(home, *words, stop=signal.SIGTERM):
         run = command(home, "run", "--json", *words)
         process = subprocess.Popen(run, stdout=stdout, stderr=stderr)
     try:
-        wait_until(lambda: "ready:" in messages.read_text() or process.poll() is not None, 300)
+        wait_for(lambda: "ready:" in messages.read_text() or process.poll() is not None, 300)
         yield printed
     finally:
         process.send_signal(stop)
@@ -85,7 +85,7 @@ def test_a_controller_runs_the_robot_and_a_replay_repeats_it_exactly(
     def ask(kind, sequence, *fields):
         controller.say(kind, sequence, *fields)
         controller.say(kind, sequence, *fields)
-        wait_until(lambda: len(heard("REPLY", str(sequence))) >= 1, 60)
+        wait_for(lambda: len(heard("REPLY", str(sequence))) >= 1, 60)
         return heard("REPLY", str(sequence))[0][2]
 
     with Gallery(home) as gallery:
@@ -95,23 +95,23 @@ def test_a_controller_runs_the_robot_and_a_replay_repeats_it_exactly(
     tape = tmp_path / "run.rec"
     words = "--mode", "robot", "--source", long_visit, "--serial", controller.path
     with running(home, *words, "--record", tape) as printed:
-        wait_until(lambda: heard("POS"), 60)
+        wait_for(lambda: heard("POS"), 60)
         assert ask("START", 0) == ask("ENROLL", 1, 1, "Roe, Zoë") == "ok"
-        wait_until(lambda: heard("NAMED", "1", "2"), 60)
+        wait_for(lambda: heard("NAMED", "1", "2"), 60)
         with facespan.Recognizer(home) as elsewhere:
             elsewhere.enroll("Cy", take(CY))
             elsewhere.rename("Roe, Zoë", "Ada")
             elsewhere_at = len(heard("POS"))
-        wait_until(lambda: len(heard("POS")) > elsewhere_at and len(heard("NAMED")) > 1, 60)
+        wait_for(lambda: len(heard("POS")) > elsewhere_at and len(heard("NAMED")) > 1, 60)
         assert ask("LIST", 2) == ask("FORGET", 3, "Ada") == "ok"
         assert ask("FORGET", 4, "Ben") == "door_rights"
-        wait_until(lambda: len(heard("UNNAMED")) > 1, 60)
+        wait_for(lambda: len(heard("UNNAMED")) > 1, 60)
         controller.say("READY", 5, "0" * 16, "0" * 32)
         assert ask("PAUSE", 6) == "ok"
-        wait_until(lambda: heard("LEFT"), 60)
+        wait_for(lambda: heard("LEFT"), 60)
         assert controller.messages()[-1].kind == "LEFT"
         assert ask("RESUME", 7) == "ok"
-        wait_until(lambda: heard("ENTERED", "2"), 60)
+        wait_for(lambda: heard("ENTERED", "2"), 60)
 
     assert heard("PERSON")[:3] == [("1", "Ben"), ("2", "Ada"), ("3", "Cy")]
     assert len(heard("LEARNT")) == 1
@@ -133,13 +133,13 @@ def test_no_other_mode_takes_a_robots_commands(home, long_visit, controller, mod
     with new_key(home, "serial"):
         pass
     with running(home, "--mode", mode, "--source", long_visit, "--serial", controller.path) as out:
-        wait_until(lambda: of_kind(records(out.read_text()), "face") and controller.messages(), 60)
+        wait_for(lambda: of_kind(records(out.read_text()), "face") and controller.messages(), 60)
         commands = [("PAUSE",), ("START",), ("ENROLL", 1, "Eve"), ("FORGET", "Ben"), ("LIST",)]
         for sequence, (kind, *fields) in enumerate([*commands, ("RATE", 1), ("STATE",)]):
             controller.say(kind, sequence, *fields)
         with facespan.Recognizer(home) as recognizer:  # It is still looking, and well after them.
             recognizer.enroll("Ada", take(ADA))
-            wait_until(lambda: '"Ada"' in out.read_text(), 60)
+            wait_for(lambda: '"Ada"' in out.read_text(), 60)
     assert {m.kind for m in controller.messages()} <= {"HELLO", "SYNC", "FACE", "GONE"}
     with Gallery(home) as gallery:
         assert [person.name for person in gallery.people()] == ["Ben", "Ada"]
@@ -150,7 +150,7 @@ def test_fc21_a_killed_runs_recording_replays_as_far_as_it_got(
 ):
     words = "--mode", "robot", "--source", long_visit, "--record", tmp_path / "run.rec"
     with running(home, *words, stop=signal.SIGKILL) as printed:
-        wait_until(lambda: printed.read_text().count("position") > 10, 60)
+        wait_for(lambda: printed.read_text().count("position") > 10, 60)
     status, out, _ = cli(capsys, home, "replay", tmp_path / "run.rec", "--json")
     *same, last = out.splitlines()
     assert (status, json.loads(last)["event"]) == (0, "left")
@@ -227,8 +227,8 @@ def test_the_pan_tilt_sketch_and_the_command_understand_each_other(home, tmp_pat
         Uno(sketch, home) as uno,
         running(home, "--mode", "robot", "--source", clip, "--serial", uno.path) as printed,
     ):
-        wait_until(lambda: '"RATE", "result": "ok"' in printed.read_text(), 60)
-        wait_until(lambda: all(max(uno.pulses_s(pin), default=0) > 1600e-6 for pin in PINS), 60)
+        wait_for(lambda: '"RATE", "result": "ok"' in printed.read_text(), 60)
+        wait_for(lambda: all(max(uno.pulses_s(pin), default=0) > 1600e-6 for pin in PINS), 60)
 
 
 def test_the_greeter_greets_a_friend_and_learns_a_strangers_name(home, tmp_path):

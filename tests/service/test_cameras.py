@@ -21,8 +21,8 @@ from firmware_host.sources.settings import CameraSettings
 from firmware_host.sources.stamps import StreamClock, driver_time
 from tests.service.cameras import PASSWORD, USER, Network, has_rtsp_server, rtsp_server
 from tests.service.scripted.picamera2 import yuv420
-from tests.service.tools import children_of, is_running, wait_for
-from tests.tools.system import require
+from tests.service.tools import children_of, is_running
+from tests.tools.system import require, wait_for
 
 
 def feed_of(source, **settings):
@@ -67,7 +67,7 @@ def test_fc11_a_slow_reader_gets_the_newest_frame_and_never_an_old_one(stage, ca
         asked_s = time.monotonic()
         time.sleep(0.5)
         assert wait_for(feed.take).captured_s > asked_s - 0.2
-        time.sleep(0.3)
+        wait_for(lambda: feed._frame)  # which nobody takes
         stage.misbehave("hang")
         time.sleep(limits.MAX_FRAME_AGE_S + 1)
         assert feed.take() is None

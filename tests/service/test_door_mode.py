@@ -10,13 +10,14 @@ from edge.door.messages import Happening, LinkEvent
 from edge.errors import LinkError
 from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.service.mode import DoorDecision
-from tests.door.test_door import SWEEP
-from tests.door.test_door_service import CARD, staffed
+from tests.door.tools import CARD, staffed
 from tests.service.cameras import Stage
-from tests.service.tools import FRONT, is_running, running, wait_for
+from tests.service.tools import FRONT, is_running, running
 from tests.tools import command
 from tests.tools.people import frame
+from tests.tools.system import wait_for
 from tests.tools.uno import Pin
+from tests.tools.visitors import SWEEP
 
 
 def door(uno, more=""):

@@ -12,10 +12,11 @@ from firmware_host.service.config import read_settings
 from firmware_host.sources.credentials import hide_credentials
 from firmware_host.sources.source import open_source
 from firmware_host.visits import database as visits
-from tests.service.tools import FRONT, running, wait_for
+from tests.service.tools import FRONT, running
 from tests.tools.command import command, facespan
 from tests.tools.media import write_video
 from tests.tools.people import ADA, visit
+from tests.tools.system import wait_for
 
 
 def test_a_run_beside_the_service_takes_neither_its_socket_nor_its_visits(home, stage, tmp_path):

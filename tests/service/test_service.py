@@ -18,9 +18,10 @@ import pytest
 from edge.errors import FacespanError, SourceError
 from firmware_host.service import client, health, runner
 from tests.service.cameras import Stage
-from tests.service.tools import FRONT, Manager, free_port, is_running, running, wait_for
+from tests.service.tools import FRONT, Manager, free_port, is_running, running
 from tests.tools.command import command, facespan
 from tests.tools.people import ADA, BEN, frame, take, visit
+from tests.tools.system import wait_for
 
 
 @contextmanager

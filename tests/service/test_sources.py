@@ -33,6 +33,7 @@ from tests.tools.media import (
     write_rotated,
     write_video,
 )
+from tests.tools.system import wait_for
 
 CONTAINERS = [("mp4", "mp4v"), ("avi", "MJPG"), ("mkv", "mp4v"), ("mpg", "PIM1"), ("vob", "MPG2")]
 CONTAINERS += [("ts", "MPG2"), ("m2ts", "MPG2"), ("flv", "FLV1")]
@@ -260,7 +261,8 @@ def test_a_camera_is_sampled_for_a_while_and_then_released():
 
     released = []
     frames = list(sample(Source("cam", True, read), 0.3))
-    assert 0.3 <= released[0] - frames[0].captured_s < 3
+    assert wait_for(lambda: released)[0] - frames[0].captured_s >= 0.3
+    assert len(frames) <= 0.3 / 0.01 + 4  # a slow machine gets fewer, never more
 
 
 def test_a_file_feed_gives_every_frame_and_none_early(tmp_path):

@@ -4,7 +4,6 @@ import csv
 import io
 import random
 import sqlite3
-import time
 from collections import Counter
 from contextlib import closing
 from unittest import mock
@@ -24,6 +23,7 @@ from firmware_host.audit.gallery import AuditedGallery
 from firmware_host.audit.log import AuditLog, WriteBudget
 from tests.tools.command import facespan
 from tests.tools.small_site import FakeMachine, enrol, logged, run
+from tests.tools.system import wait_for
 
 CARD = Card(26, 12, 3456)
 
@@ -77,14 +77,14 @@ def test_every_happening_is_kept_without_its_pin_and_a_panel_is_only_sent_a_card
 def test_why_was_she_refused_on_tuesday(home, machine):
     run(home, "rights", "give", "Ada", "--schedule", "mon-fri 08:00-18:00")
     with AuditLog(home) as log:
-        machine.wait_until("2027-03-02T23:30+01:00")
+        machine.wait_for("2027-03-02T23:30+01:00")
         log.record("refused", "not_allowed_now", person_id=1, score=0.91)
         log.record("refused", "unknown")
         log.record("refused", "spoof", person_id=2)
-        machine.wait_until("2027-03-03T00:30+01:00")  # still Tuesday in UTC
+        machine.wait_for("2027-03-03T00:30+01:00")  # still Tuesday in UTC
         log.record("refused", "too_slow", person_id=1)
     run(home, "rights", "give", "Ada", "--schedule", "always")
-    machine.wait_until("2027-03-05T09:00+01:00")
+    machine.wait_for("2027-03-05T09:00+01:00")
     ask = ("log", "--person", "Ada", "--kind", "refused")
     status, out, err = run(home, *ask, "--on", "Tuesday")
     assert (status, out) == (
@@ -170,7 +170,7 @@ def test_old_records_go_but_a_doubtful_time_is_not_taken_for_an_age(home, machin
     machine.boot("2028-06-01T00:00Z", synchronised=True)
     AuditLog(home).close()
     assert [bool(r.doubt) for r in logged(home)] == [True, True, False, False]
-    machine.wait_until("2029-08-01T00:00Z")
+    machine.wait_for("2029-08-01T00:00Z")
     AuditLog(home).close()
     assert kinds(home) == ["started", "stopped"]
 
@@ -186,12 +186,10 @@ def test_recording_does_not_wait_for_a_locked_log_and_is_written_later(home):
         with connect(home) as db:
             db.execute("BEGIN EXCLUSIVE")
             log.record("allowed", "first")
-            while not log._write_turn.locked():  # until the writer is stuck on the file
-                time.sleep(0.02)
+            wait_for(log._write_turn.locked)  # the writer is stuck on the file
             log.record("allowed", "second")
             assert log.clock.now() and log.fault is None
-        while kinds(home).count("allowed") < 2:
-            time.sleep(0.05)
+        wait_for(lambda: kinds(home).count("allowed") == 2)
 
 
 def test_fc07_erasing_takes_names_and_cards_out_of_the_log(home):

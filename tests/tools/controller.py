@@ -4,17 +4,9 @@ import os
 import pty
 import select
 import termios
-import time
 import tty
 
 from firmware_host.links.codec import Decoder, Message, encode
-
-
-def wait_until(condition, timeout_s=20):
-    deadline_s = time.monotonic() + timeout_s
-    while not condition():
-        assert time.monotonic() < deadline_s, "timed out"
-        time.sleep(0.005)
 
 
 class Controller:

@@ -31,7 +31,7 @@ class FakeMachine(Machine):
         self._booted_s = datetime.fromisoformat(time).timestamp() - self.uptime_s
         self.is_synchronised = synchronised
 
-    def wait_until(self, time):
+    def wait_for(self, time):
         self.uptime_s = datetime.fromisoformat(time).timestamp() - self._booted_s
 
     def times_s(self):

@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from firmware_host.backoff import Backoff
+
 
 def require(present, what):
     """Skip without it, except in CI, which installs it."""
@@ -14,8 +16,8 @@ def require(present, what):
 
 def wait_for(condition, timeout_s=60):
     """Returns what `condition` gave, once that is true."""
-    deadline_s = time.monotonic() + timeout_s
+    deadline_s, polls = time.monotonic() + timeout_s, Backoff(0.002, 0.02)
     while not (found := condition()):
         assert time.monotonic() < deadline_s, "timed out"
-        time.sleep(0.05)
+        time.sleep(polls.next_s())
     return found

@@ -9,6 +9,7 @@ import numpy as np
 from edge.door.messages import Signal
 
 FPS = 10
+SWEEP = [0, 0, 15, 30, 30, 15, 0, 0, -15, -30, -30, -15]  # a head's pans, in degrees
 PANS = range(-45, 46, 15)  # Negative is the person's own left.
 ASKED = {Signal.TURN_LEFT: -30, Signal.TURN_RIGHT: 30}
 REACTION_S = 0.25, 0.45
