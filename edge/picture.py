@@ -42,10 +42,8 @@ class Picture(Pyramid):
             # Only the part around the crop is split, from a corner that every halving shares.
             grid = 2 << max(math.ceil(math.log2(abs(crop.step))), 0)
             corners = as_pairs(crop.place(size * np.array([0, 1, 1j, 1 + 1j]))) // grid
-            last = (self.width // grid, self.height // grid)
-            left, top = grid * np.clip(corners.min(axis=0) - 1, 0, np.maximum(last, 1) - 1).astype(
-                int
-            )
+            last = np.maximum((self.width // grid, self.height // grid), 1) - 1
+            left, top = grid * np.clip(corners.min(axis=0) - 1, 0, last).astype(int)
             right, bottom = grid * np.maximum(corners.max(axis=0) + 2, 1).astype(int)
             part = self._colour[top:bottom, left:right]
             pyramids = [Pyramid(plane) for plane in cv2.split(part)[:3]]

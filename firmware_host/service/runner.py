@@ -219,10 +219,8 @@ class Runner:
         If `strict`, one whose own section has changed raises instead.
         """
         settings = self.service.settings
-        if (
-            self._configured and settings.admin is None
-        ):  # nothing would erase them when their time is up
-            visits.try_to_erase_all(self._home)
+        if self._configured and settings.admin is None:
+            visits.try_to_erase_all(self._home)  # or nothing would, when their time is up
         for name in PARTS:
             section = getattr(settings, name)
             basis = section, settings.mode, list(settings.cameras)
