@@ -17,25 +17,12 @@ from edge.gallery.gallery import Gallery
 from firmware_host.audit.records import POOL_OF, Kind, Pool, Record
 from firmware_host.audit.store import Store
 from firmware_host.clock import WallClock
+from firmware_host.pacing import Budget
 
 _log = logging.getLogger(__name__)
 _TICK_S = 0.5
 _RETRY_S = 5.0
 _TIDY_S = 86400.0  # an idle log is pruned too
-
-
-class WriteBudget:
-    """Spares the flash: `burst` writes at will, and then one in each `period_s`."""
-
-    def __init__(self, burst: int, period_s: float) -> None:
-        self._slack_s, self._period_s = (burst - 1) * period_s, period_s
-        self._paid_until_s = -math.inf
-
-    def spend(self, now_s: float) -> bool:
-        if self._paid_until_s > now_s + self._slack_s:
-            return False
-        self._paid_until_s = max(self._paid_until_s, now_s) + self._period_s
-        return True
 
 
 class AuditLog:
@@ -52,8 +39,9 @@ class AuditLog:
         self.fault: str | None = None
         self._queues: dict[Pool, list[Record]] = {pool: [] for pool in Pool}
         self._lost: Counter[str] = Counter()
-        self._budgets = {pool: WriteBudget(30, 60.0) for pool in Pool}
-        self._budgets[Pool.GRANTS] = WriteBudget(60, 5.0)
+        # These spare the flash.
+        self._budgets = {pool: Budget(30, 60.0) for pool in Pool}
+        self._budgets[Pool.GRANTS] = Budget(60, 5.0)
         self._queue_turn, self._write_turn = threading.Lock(), threading.Lock()
         self._closing = threading.Event()
         self.record(Kind.STARTED, "")

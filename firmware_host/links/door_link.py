@@ -14,8 +14,8 @@ from typing import Self
 from edge import limits
 from edge.door.messages import Grant, Happening, LinkEvent, Signal
 from edge.errors import cause_of
-from firmware_host.backoff import Backoff
 from firmware_host.links.port import FIRST_RETRY_S, LONGEST_RETRY_S, Port
+from firmware_host.pacing import Backoff
 
 Report = Callable[[LinkEvent], None]
 

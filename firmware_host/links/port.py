@@ -12,7 +12,7 @@ from contextlib import suppress
 import serial
 
 from edge.errors import LinkError, cause_of
-from firmware_host.backoff import Backoff
+from firmware_host.pacing import Backoff
 
 _log = logging.getLogger(__name__)
 

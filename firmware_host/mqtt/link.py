@@ -10,10 +10,10 @@ from typing import NamedTuple, Self
 
 from edge import limits
 from edge.errors import LinkError, cause_of
-from firmware_host.backoff import Backoff
 from firmware_host.mqtt.connection import Connection
 from firmware_host.mqtt.settings import MqttSettings
 from firmware_host.mqtt.topics import OFFLINE, ONLINE, Topics
+from firmware_host.pacing import Backoff
 
 _POLL_S = 1.0
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 5.0

@@ -14,7 +14,7 @@ from typing import Self
 
 from edge import limits
 from edge.errors import SourceError, cause_of
-from firmware_host.backoff import Backoff
+from firmware_host.pacing import Backoff
 from firmware_host.sources import wire
 from firmware_host.sources.frame import Frame
 from firmware_host.sources.settings import CameraSettings

@@ -13,8 +13,8 @@ from edge import limits
 from edge.errors import FacespanError
 from edge.finding.face import Box
 from edge.results import Track
-from firmware_host.audit.log import WriteBudget
 from firmware_host.formats.previews import as_jpeg, shrunk
+from firmware_host.pacing import Budget
 from firmware_host.service.station import View
 from firmware_host.sources.frame import Pixels
 from firmware_host.visits.store import VisitStore
@@ -44,7 +44,7 @@ class VisitKeeper:
         self._store = store
         self._seen: queue.Queue[View | None] = queue.Queue(4)
         self._following: dict[int, _Following] = {}
-        self._budget = WriteBudget(*limits.VISITS_WRITTEN)
+        self._budget = Budget(*limits.VISITS_WRITTEN)
         self._thread = threading.Thread(target=self._keep, name="visits", daemon=True)
         self._fault = ""
 

@@ -20,7 +20,8 @@ from edge.synthetic.people import DISTINCT
 from edge.synthetic.scene import Figure, render
 from facespan.recognizer import Recognizer
 from firmware_host.audit.gallery import AuditedGallery
-from firmware_host.audit.log import AuditLog, WriteBudget
+from firmware_host.audit.log import AuditLog
+from firmware_host.pacing import Budget
 from tests.tools.command import facespan
 from tests.tools.small_site import FakeMachine, enrol, logged, run
 from tests.tools.system import wait_for
@@ -176,7 +177,7 @@ def test_old_records_go_but_a_doubtful_time_is_not_taken_for_an_age(home, machin
 
 
 def test_writes_are_rationed_after_a_burst():
-    budget = WriteBudget(30, 60.0)
+    budget = Budget(30, 60.0)
     writes = [tick / 2 for tick in range(2 * 86400) if budget.spend(tick / 2)]
     assert writes[29] == 14.5 and len(writes) == 30 + 1439
 

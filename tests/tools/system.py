@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from firmware_host.backoff import Backoff
+from firmware_host.pacing import Backoff
 
 
 def require(present, what):
