@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -65,7 +66,7 @@ class Site:
         if self.calm and random.random() < FAULTY_SHARE:
             self._plan(random.uniform(0, 3), self._break_link)
         if name in self._staff.values() and random.random() < CHANGING_SHARE:
-            self._plan(random.uniform(0, 3), lambda: self._dismiss(name))
+            self._plan(random.uniform(0, 3), partial(self._dismiss, name))
         visitor = Person(self._photos[name], random.getrandbits(32), kind == "turns the wrong way")
         if kind == "is a still photo":
             visitor = Recording(visitor.images, [0])
