@@ -168,7 +168,7 @@ def _reached(clip: Clip) -> tuple[float, float]:
     yaw = Yaw(liveness_pack())
     looks = [Look.of(yaw, picture, face, 0) for picture, face in clip]
     pairs = [pair for gap in (1, 3, 7) for pair in zip(looks[gap:], looks, strict=False)]
-    votes = [a.scene.votes_since(b.scene) for a, b in pairs if a.distance(b) >= LEAST_SWAY]
+    votes = [a.outline.votes_since(b.outline) for a, b in pairs if a.distance(b) >= LEAST_SWAY]
     return (
         max((a.pose.turn_since(b.pose) for a, b in itertools.combinations(looks, 2)), default=0),
         max((each.for_sway for each in votes), default=0),

@@ -17,7 +17,7 @@ from edge import limits
 from edge.camera import PLAIN_CAMERA, Camera
 from edge.deciding.snapshot import Snapshot
 from edge.enrolling.enrol import enrol
-from edge.enrolling.subject import Sighting, sightings_in, subject_of
+from edge.enrolling.subject import Candidate, candidates_in, subject_of
 from edge.errors import FrameError, UsageError
 from edge.finding.face import TEMPLATE, Face
 from edge.finding.finder import Finder
@@ -172,11 +172,11 @@ class Recognizer:
         ):
             raise FrameError("enroll takes several frames; put a single one in a list")
 
-        def subject() -> list[Sighting]:
+        def subject() -> list[Candidate]:
             # A finder keeps megabytes for each size of picture, so photos get a passing one.
             model = copy.copy(self._model)
             model.finder = Finder(self._pack)
-            return subject_of(sightings_in(model, frames, face), model)
+            return subject_of(candidates_in(model, frames, face), model)
 
         return enrol(self._model, self._gallery, self._enrolled, name, subject)
 

@@ -8,7 +8,7 @@ import numpy as np
 from edge.deciding.snapshot import Snapshot
 from edge.door.rights import NO_RIGHTS
 from edge.enrolling.crops import face_in, view_of
-from edge.enrolling.subject import RefusalError, Sighting
+from edge.enrolling.subject import Candidate, RefusalError
 from edge.errors import DoorRightsError, FacespanError
 from edge.gallery.gallery import Gallery
 from edge.gallery.records import Crop
@@ -36,7 +36,7 @@ def enrol(
     gallery: Gallery,
     snapshot: Callable[[], Snapshot],
     name: str,
-    find_subject: Callable[[], list[Sighting]],
+    find_subject: Callable[[], list[Candidate]],
     *,
     spare_rights: bool = False,
 ) -> Enrolment:
@@ -46,14 +46,14 @@ def enrol(
     """
     try:
         subject = find_subject()
-        faults = Counter(sighting.fault for sighting in subject if sighting.fault)
-        if not (good := [sighting for sighting in subject if sighting.fault is None]):
+        faults = Counter(candidate.fault for candidate in subject if candidate.fault)
+        if not (good := [candidate for candidate in subject if candidate.fault is None]):
             fault = faults.most_common(1)[0][0]
             raise RefusalError(fault, COMPLAINTS[fault])
         enrolled = snapshot()
         known = next((person for person in enrolled.people if person.name == name), None)
         chosen = _varied(good)
-        vectors = np.array([sighting.view.vector for sighting in chosen])
+        vectors = np.array([candidate.view.vector for candidate in chosen])
         reference = model.method.reference(vectors)
         if known and not enrolled.supports(known.id, reference):
             message = f"this is not clearly {name}'s face; use another name, or remove that one"
@@ -62,7 +62,7 @@ def enrol(
             _require_no_double(gallery, enrolled, reference)
         earlier = gallery.crops(known.id) if known else []
         dropped = _surplus(earlier, VIEWS_A_PERSON - len(chosen))
-        crops = [sighting.crop for sighting in chosen]
+        crops = [candidate.crop for candidate in chosen]
         kept = [crop for crop in earlier if crop.id not in dropped]
         cache = {
             model.cache_key: np.vstack([*(view_of(model, crop).vector for crop in kept), vectors]),
@@ -104,19 +104,19 @@ def _require_no_double(gallery: Gallery, enrolled: Snapshot, reference: np.ndarr
             raise DoorRightsError("this face is like that of someone who has door rights")
 
 
-def _varied(sightings: list[Sighting]) -> list[Sighting]:
+def _varied(candidates: list[Candidate]) -> list[Candidate]:
     """The most typical view, then each time the one least like those taken."""
-    signatures = np.array([sighting.view.signature for sighting in sightings])
+    signatures = np.array([candidate.view.signature for candidate in candidates])
     typical = signatures @ signatures.mean(axis=0)
     taken = [int(np.argmax(typical))]
     # The oddest views of a long take are blinks and smears, not poses.
-    odd = typical < np.quantile(typical, 0.1) if len(sightings) > VIEWS_A_TAKE else False
+    odd = typical < np.quantile(typical, 0.1) if len(candidates) > VIEWS_A_TAKE else False
     while len(taken) < VIEWS_A_TAKE:
         nearest = np.where(odd, 1, (signatures @ signatures[taken].T).max(axis=1))
         if nearest.min() > SAME_VIEW:
             break
         taken.append(int(np.argmin(nearest)))
-    return [sightings[at] for at in sorted(taken)]
+    return [candidates[at] for at in sorted(taken)]
 
 
 def _surplus(crops: Sequence[Crop], room: int) -> set[int]:

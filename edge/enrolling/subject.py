@@ -18,7 +18,7 @@ from edge.picture import Picture
 from edge.quality import TO_ENROL, Glance
 from edge.results import Reason
 
-MOST_SIGHTINGS = 600  # Past this, every other frame is let go, so memory stays bounded.
+MOST_CANDIDATES = 600  # Past this, every other frame is let go, so memory stays bounded.
 # Someone else in more than this share of the subject's frames might be the one meant.
 RIVAL_SHARE = 2 / 3
 ONE_SITTING = 0.8  # The usual cosine from a view to its closest other.
@@ -32,7 +32,7 @@ class RefusalError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Candidate:
     frame: int
     width: float
     crop: Crop
@@ -41,28 +41,30 @@ class Sighting:
     chosen: bool  # By the caller, from among several faces.
 
 
-def sightings_in(model: Model, frames: Iterable[np.ndarray], choice: int | None) -> list[Sighting]:
+def candidates_in(
+    model: Model, frames: Iterable[np.ndarray], choice: int | None
+) -> list[Candidate]:
     """Every face, or only the `choice`-th from the left in frames that show several."""
-    sightings, stride = list[Sighting](), 1
+    candidates, stride = list[Candidate](), 1
     for number, frame in enumerate(frames):
         if number % stride:
             continue
         picture = Picture(frame)
         faces = model.finder.search(picture)
-        if not faces and not sightings:
+        if not faces and not candidates:
             faces = _tiny_faces(model, picture)
         faces.sort(key=lambda face: face.placement.centre.real)
         if chosen := choice is not None and len(faces) > 1:
             faces = faces[(choice or 1) - 1 : choice]
         for face in faces:
             crop, fault = crop_of(picture, face), Glance(picture, face).fault(TO_ENROL)
-            sightings.append(
-                Sighting(number, face.placement.width, crop, view_of(model, crop), fault, chosen)
+            candidates.append(
+                Candidate(number, face.placement.width, crop, view_of(model, crop), fault, chosen)
             )
-        if len(sightings) > MOST_SIGHTINGS:
+        if len(candidates) > MOST_CANDIDATES:
             stride *= 2
-            sightings = [sighting for sighting in sightings if sighting.frame % stride == 0]
-    return sightings
+            candidates = [candidate for candidate in candidates if candidate.frame % stride == 0]
+    return candidates
 
 
 def _tiny_faces(model: Model, picture: Picture) -> list[Face]:
@@ -74,16 +76,16 @@ def _tiny_faces(model: Model, picture: Picture) -> list[Face]:
     return [Face(halve.place(face.points), face.score) for face in model.finder.search(doubled)]
 
 
-def _most_frequent(sightings: list[Sighting], same: float) -> list[Sighting]:
-    """The sightings, one a frame at most, of the person who is in the most frames.
+def _most_frequent(candidates: list[Candidate], same: float) -> list[Candidate]:
+    """The candidates, one a frame at most, of the person who is in the most frames.
 
     If the caller chose any faces, it is one of those.
     """
-    if not sightings:
+    if not candidates:
         return []
-    signatures = np.array([sighting.view.signature for sighting in sightings])
-    starts = np.flatnonzero(np.diff([sighting.frame for sighting in sightings], prepend=-1))
-    chosen = np.array([sighting.chosen for sighting in sightings])
+    signatures = np.array([candidate.view.signature for candidate in candidates])
+    starts = np.flatnonzero(np.diff([candidate.frame for candidate in candidates], prepend=-1))
+    chosen = np.array([candidate.chosen for candidate in candidates])
     cosines = signatures @ signatures.T * (np.outer(chosen, chosen) if chosen.any() else 1)
     closest = np.maximum.reduceat(cosines, starts, axis=1)
     centre = signatures[np.argmax((closest * (closest >= same)).sum(axis=1))]
@@ -93,32 +95,32 @@ def _most_frequent(sightings: list[Sighting], same: float) -> list[Sighting]:
         best = starts + [np.argmax(part) for part in parts]
         members = best[cosines[best] >= same]
         centre = unit(signatures[members].sum(axis=0))
-    return [sightings[at] for at in members]
+    return [candidates[at] for at in members]
 
 
-def _is_one_sitting(sightings: list[Sighting]) -> bool:
+def _is_one_sitting(candidates: list[Candidate]) -> bool:
     """One camera makes strangers look more alike, and one person far more, than odd photos do."""
-    if len(sightings) < 2:
+    if len(candidates) < 2:
         return True
-    signatures = np.array([sighting.view.signature for sighting in sightings])
+    signatures = np.array([candidate.view.signature for candidate in candidates])
     return bool(np.median(np.sort(signatures @ signatures.T)[:, -2]) > ONE_SITTING)
 
 
 def subject_of(
-    sightings: list[Sighting], model: Model, *, one_sitting: bool = False
-) -> list[Sighting]:
-    """The sightings of the one face that recurs. Raises RefusalError if there is none."""
-    same = model.same if one_sitting or _is_one_sitting(sightings) else model.akin
-    subject = _most_frequent(sightings, same)
+    candidates: list[Candidate], model: Model, *, one_sitting: bool = False
+) -> list[Candidate]:
+    """The candidates of the one face that recurs. Raises RefusalError if there is none."""
+    same = model.same if one_sitting or _is_one_sitting(candidates) else model.akin
+    subject = _most_frequent(candidates, same)
     if not subject:
         raise RefusalError(Reason.NO_FACE, "no face was found")
-    others = [sighting for sighting in sightings if sighting not in subject]
-    width = float(np.median([sighting.width for sighting in subject]))
+    others = [candidate for candidate in candidates if candidate not in subject]
+    width = float(np.median([candidate.width for candidate in subject]))
     # A distant bystander is not what anyone points a camera at.
     others = [
         other for other in others if other.fault is None or other.width >= RIVAL_WIDTH * width
     ]
-    frames = {sighting.frame for sighting in subject}
+    frames = {candidate.frame for candidate in subject}
     unclear = {other.frame for other in others if other.fault and other.frame in frames}
     beside = [other for other in others if other.fault is None or other.frame in frames]
     rival = _most_frequent(beside, same)
@@ -126,7 +128,7 @@ def subject_of(
     if apart and rival[0].view.signature @ subject[0].view.signature >= model.alike:
         rival = []  # Probably the subject on a very different day: not kept, but no objection.
     if max(len(rival), len(unclear)) > RIVAL_SHARE * len(subject):
-        most = max(Counter(sighting.frame for sighting in sightings).values())
+        most = max(Counter(candidate.frame for candidate in candidates).values())
         if most == 1:
             raise RefusalError(Reason.DIFFERENT_PERSON, "the pictures do not all show one person")
         raise RefusalError(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from edge.finding.face import WIDTH, Face
 from edge.liveness.solid import Pose
-from edge.liveness.sway import Scene, Votes
+from edge.liveness.sway import Outline, Votes
 from edge.liveness.yaw import Yaw
 from edge.picture import Picture
 
@@ -30,12 +30,12 @@ class Look(NamedTuple):
     captured_s: float
     face: Face
     pose: Pose
-    scene: Scene
+    outline: Outline
 
     @classmethod
     def of(cls, yaw: Yaw, picture: Picture, face: Face, captured_s: float) -> "Look":
         pose = Pose.of(yaw, picture, face)
-        return cls(captured_s, face, pose, Scene(picture, face))
+        return cls(captured_s, face, pose, Outline(picture, face))
 
     def distance(self, other: "Look") -> float:
         return self.face.placement.distance(other.face.placement) * WIDTH
@@ -104,7 +104,7 @@ class Signs:
             return None, Votes()
         apart = max(looks, key=lambda earlier: min(look.distance(earlier), AMPLE_SWAY))
         for earlier in [apart] if apart is looks[-1] else [apart, looks[-1]]:
-            votes = look.scene.votes_since(earlier.scene)
+            votes = look.outline.votes_since(earlier.outline)
             if votes.for_sway >= LEAST_SWAY_VOTES:
                 return earlier, votes
             if votes.for_plane >= LEAST_PLANE_VOTES:
@@ -116,4 +116,4 @@ class Signs:
             return True
         if not self._sways.looks or look.distance(last := self._sways.looks[-1]) > AMPLE_SWAY:
             return False
-        return look.scene.moved_since(last.scene) < FROZEN
+        return look.outline.moved_since(last.outline) < FROZEN

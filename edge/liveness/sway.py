@@ -64,7 +64,7 @@ class Votes(NamedTuple):
         return self.carried - 4 * self.stayed
 
 
-class Scene:
+class Outline:
     """The edges on and around a face in one frame."""
 
     def __init__(self, picture: Picture, face: Face) -> None:
@@ -76,14 +76,14 @@ class Scene:
         margin = FRAME_MARGIN * abs(face.placement.step)
         self._voters = _BESIDE & in_frame(picture, face.placement.place(_PATCHES), margin)
 
-    def moved_since(self, earlier: "Scene") -> float:
+    def moved_since(self, earlier: "Outline") -> float:
         """How far the face went across the frame, in the template's pixels."""
         if (face := _ALIGNER.match(self._detail, earlier._detail)) is None:
             return math.inf
         gap = face.matrix - self._staying(earlier)
         return math.hypot(*gap @ [_FACE_PIXEL.real, _FACE_PIXEL.imag, 1]) * abs(CROP.step)
 
-    def votes_since(self, earlier: "Scene") -> Votes:
+    def votes_since(self, earlier: "Outline") -> Votes:
         """None are cast unless the face is much as it was, and has clearly moved."""
         face, on_face = _ALIGNER.match(self._detail, earlier._detail), _ALIGNER.indices
         if (
@@ -105,7 +105,7 @@ class Scene:
             *(int(v.sum()) for v in (stayed, carried, stayed[_BY_THE_EARS], fewer, voters))
         )
 
-    def _staying(self, earlier: "Scene") -> np.ndarray:
+    def _staying(self, earlier: "Outline") -> np.ndarray:
         """Where this crop's pixels lie in the earlier one, if nothing moves."""
         return self._crop.within(earlier._crop.inverse()).matrix()
 

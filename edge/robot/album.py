@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.enrolling.crops import crop_of, view_of
 from edge.enrolling.enrol import COMPLAINTS, SAME_VIEW, VIEWS_A_TAKE
-from edge.enrolling.subject import RefusalError, Sighting, subject_of
+from edge.enrolling.subject import Candidate, RefusalError, subject_of
 from edge.finding.face import Face
 from edge.model import Model, View
 from edge.picture import Picture
@@ -29,7 +29,7 @@ class Album:
 
     def __init__(self) -> None:
         self.seen_s = self._kept_s = -math.inf
-        self._sightings: tuple[Sighting, ...] = ()
+        self._candidates: tuple[Candidate, ...] = ()
         self._offered: View | None = None
         self._newest: View | None = None  # Of those good enough to keep.
         self._fault: Reason | None = None
@@ -37,7 +37,7 @@ class Album:
         self._plan = Plan()
 
     def __len__(self) -> int:
-        return len(self._sightings)
+        return len(self._candidates)
 
     def see(self, picture: Picture, visit: Visit) -> None:
         view, face = visit.view, visit.face
@@ -49,15 +49,15 @@ class Album:
             return
         self._newest = view
         likeness = max(
-            (kept.view.signature @ view.signature for kept in self._sightings), default=0
+            (kept.view.signature @ view.signature for kept in self._candidates), default=0
         )
         is_wanted = len(self) < WANTED_VIEWS or likeness < NEW_VIEW
         pause_s = WANTED_EVERY_S if is_wanted else OTHERS_EVERY_S
         if likeness > SAME_VIEW or self.seen_s - self._kept_s < pause_s:
             return
         crop, self._kept_s = crop_of(picture, face), self.seen_s
-        sighting = Sighting(visit.frames, face.placement.width, crop, view, None, False)
-        self._sightings = (*_with_room(self._sightings), sighting)
+        candidate = Candidate(visit.frames, face.placement.width, crop, view, None, False)
+        self._candidates = (*_with_room(self._candidates), candidate)
         self._plan.see(pose_of(picture, face))
 
     def hint(self, picture: Picture, face: Face, pose: Pose) -> Hint | None:
@@ -68,16 +68,16 @@ class Album:
             else self._plan.hint(pose, 1, self.seen_s)
         )
 
-    def subject(self, model: Model) -> list[Sighting]:
-        """The sightings of the person last seen on the track. Raises RefusalError if in doubt."""
+    def subject(self, model: Model) -> list[Candidate]:
+        """The candidates of the person last seen on the track. Raises RefusalError if in doubt."""
         if self._is_spoof:
             raise RefusalError(Reason.SPOOF, "the face is on a print or a screen")
         if self._newest is None:
             fault = self._fault or Reason.BLURRED
             raise RefusalError(fault, COMPLAINTS[fault])
         # The gallery's cache must hold what the crops give, which the frames' views only nearly do.
-        sightings = [replace(each, view=view_of(model, each.crop)) for each in self._sightings]
-        subject = subject_of(sightings, model, one_sitting=True)
+        candidates = [replace(each, view=view_of(model, each.crop)) for each in self._candidates]
+        subject = subject_of(candidates, model, one_sitting=True)
         if all(self._newest.signature @ each.view.signature < model.same for each in subject):
             raise changed_person()
         return subject
@@ -87,10 +87,10 @@ def changed_person() -> RefusalError:
     return RefusalError(Reason.DIFFERENT_PERSON, "the track may have changed person")
 
 
-def _with_room(sightings: tuple[Sighting, ...]) -> tuple[Sighting, ...]:
+def _with_room(candidates: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
     """A full album loses the older of its two most alike views."""
-    if len(sightings) < VIEWS_A_TAKE:
-        return sightings
-    signatures = np.array([sighting.view.signature for sighting in sightings])
+    if len(candidates) < VIEWS_A_TAKE:
+        return candidates
+    signatures = np.array([candidate.view.signature for candidate in candidates])
     older = int(np.triu(signatures @ signatures.T, 1).max(axis=1).argmax())
-    return sightings[:older] + sightings[older + 1 :]
+    return candidates[:older] + candidates[older + 1 :]

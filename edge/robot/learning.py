@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edge import limits
-from edge.enrolling.subject import RefusalError, Sighting
+from edge.enrolling.subject import Candidate, RefusalError
 from edge.model import Model
 from edge.results import Reason
 from edge.robot.album import WANTED_VIEWS, Album, changed_person
@@ -22,7 +22,7 @@ class Take(NamedTuple):
     album: Album
     in_doubt: bool
 
-    def subject(self, model: Model) -> list[Sighting]:
+    def subject(self, model: Model) -> list[Candidate]:
         if self.in_doubt:
             raise changed_person()
         return self.album.subject(model)

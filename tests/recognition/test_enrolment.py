@@ -96,7 +96,7 @@ def test_another_face_cannot_join_an_enrolled_name(box):
 
 
 def test_a_long_video_is_thinned_not_held(box, monkeypatch):
-    monkeypatch.setattr(subject, "MOST_SIGHTINGS", 10)
+    monkeypatch.setattr(subject, "MOST_CANDIDATES", 10)
     result = box.enroll("Ada", iter(visit(ADA, 60)))
     assert result.enrolled
     assert result.message.endswith("of 8 views")
@@ -120,7 +120,7 @@ def test_a_look_alike_joins_neither_a_take_nor_a_name(box, shared):
     model, people = Model(Pack.load()), sorted((shared / "data/essex").iterdir())[:60]
     takes = [frames_of(person / "first") for person in people]
     signatures = np.array(
-        [subject.sightings_in(model, t[:1], None)[0].view.signature for t in takes]
+        [subject.candidates_in(model, t[:1], None)[0].view.signature for t in takes]
     )
     cosines = np.triu(signatures @ signatures.T, 1)
     pairs = np.argwhere((cosines > model.alike + 0.02) & (cosines < model.alike + 0.1))[:6]
