@@ -1,13 +1,12 @@
 """Quick versions of the experiments in docs/papers.md, through the same command."""
 
 import json
-import os
 import subprocess
+import sys
 
 import pytest
 
 from tests.evaluation.tools import run
-from tests.tools.command import command
 
 
 def evaluate(*words):
@@ -77,13 +76,25 @@ def test_pose_series_against_series(shared):
     assert cmsm["eer"] <= msm["eer"] and cmsm["separability"] > msm["separability"]
 
 
+# A child's ru_maxrss starts at its parent's peak, so it would measure the tests before this one.
+MEASURED = """
+import sys, time
+from facespan.cli.main import main
+status = main()
+peak_kib = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+print([time.process_time(), peak_kib])
+sys.exit(status)
+"""
+
+
 def test_300_people_take_under_a_minute_and_a_gigabyte(shared, tmp_path):
     datasets = shared / "data/essex", shared / "data/muct"
-    words = command(tmp_path, "evaluate", *datasets, "--preset", "nishiyama-large", "--json")
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
-        lines = {line["method"]: line for line in map(json.loads, process.stdout)}
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0 and lines["cmsm"]["people"] >= 300
-    assert usage.ru_utime + usage.ru_stime < 60 and usage.ru_maxrss < 1 << 20  # KiB
+    words = "--home", tmp_path, "evaluate", *datasets, "--preset", "nishiyama-large", "--json"
+    done = subprocess.run([sys.executable, "-c", MEASURED, *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    *records, (cpu_s, peak_kib) = map(json.loads, done.stdout.splitlines())
+    lines = {line["method"]: line for line in records}
+    assert lines["cmsm"]["people"] >= 300
+    assert cpu_s < 60 and peak_kib < 1 << 20
     assert max(lines["bagging"]["eer"], lines["boosting"]["eer"]) < lines["cmsm"]["eer"]
     assert lines["cmsm"]["eer"] < lines["msm"]["eer"]
