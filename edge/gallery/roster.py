@@ -5,6 +5,7 @@ It is sealed as one value, so damage cannot change a name or a right, or quietly
 
 from __future__ import annotations
 
+import difflib
 import hashlib
 import secrets
 from collections.abc import Iterable, Mapping
@@ -90,8 +91,16 @@ class Roster:
         """The person with that name or id."""
         entry = self.named(who) if isinstance(who, str) else self.entries.get(who)
         if entry is None:
-            raise UnknownPersonError(f"nobody is enrolled as {who!r}")
+            alike = isinstance(who, str) and self.spelt_like(who)
+            fix = f"; did you mean {alike!r}?" if alike else ""
+            raise UnknownPersonError(f"nobody is enrolled as {who!r}{fix}")
         return entry
+
+    def spelt_like(self, name: str) -> str | None:
+        """The enrolled name that `name` is most likely a slip for."""
+        names = {entry.name.casefold(): entry.name for entry in self.entries.values()}
+        alike = difflib.get_close_matches(name.casefold(), names, 1, 0.8)
+        return names[alike[0]] if alike else None
 
     def require_no_rights(self, who: int | str) -> None:
         """A card, PIN or date counts too: such a person's rights may only be suspended."""

@@ -7,6 +7,7 @@ A camera that the running service holds is read through it, and may be given by 
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,6 +52,8 @@ def run(args: argparse.Namespace, output: Output) -> int:
         return _enrol_tree(args, output)
     if not args.sources:
         raise UsageError("give a NAME and at least one SOURCE, or --tree DIR")
+    if is_picture(Path(args.name)) and os.path.lexists(args.name):  # as in `enroll ada/*.jpg`
+        raise UsageError(f"{args.name} is a file; put the person's NAME before the sources")
     with options.open_recognizer(args) as recognizer:
         frames = _frames(args.sources, recognizer, args, output)
         return _enrol(recognizer, args.name, frames, args.face, output)
@@ -114,5 +117,8 @@ def _enrol(
     for sentence in result.advice:
         output.text(f"  {sentence}")
     if result.resembles:
-        output.note(f"Warning: {result.name} looks like {result.resembles}, who is enrolled too.")
+        output.note(
+            f"Warning: {result.name} looks like {result.resembles}, who is enrolled too. "
+            "Both may go unnamed. If they are one person, remove one with `people remove`."
+        )
     return DONE

@@ -40,6 +40,8 @@ def run(args: argparse.Namespace, output: Output) -> int:
     status = DONE
     nobody = {**_NOBODY, "live": None} if args.liveness else _NOBODY
     with options.open_recognizer(args, liveness=args.liveness) as recognizer:
+        if not recognizer.people():  # Often the wrong home, as without sudo.
+            output.text(f"Nobody is enrolled in {args.home or default_home()}.")
         for text in output.progress(args.sources, "source"):
             label = hide_credentials(text)
             try:

@@ -48,11 +48,20 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{hide_credentials(message)} (see `{self.prog} --help`)")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version  # too slow to load for every command
+
+        print("facespan", version("facespan"))
+        parser.exit()
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     """In two steps, because only a parser without subcommands lets options stand anywhere."""
     modules = {name: importlib.import_module(f"facespan.cli.{name}") for name in COMMANDS}
     parser = _Parser(prog="facespan", description=__doc__)
     _add_home(parser)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the release, and exit")
     commands = parser.add_subparsers(
         title="commands", dest="command", metavar="COMMAND", required=True
     )

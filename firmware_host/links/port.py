@@ -24,7 +24,7 @@ FIRST_RETRY_S, LONGEST_RETRY_S = 0.1, 2.0  # between tries to reopen one
 _DRAIN_POLL_S = 0.002
 _HINTS = {
     errno.EACCES: "permission denied; add this user to the group 'dialout'",
-    errno.EAGAIN: "another program is using it",
+    errno.EAGAIN: "another program is using it; if that is facespan's service, stop it first",
     errno.ENOENT: "no such device; look in /dev/serial/by-id/",
     errno.ENOTTY: "it is not a serial port",
 }

@@ -1,6 +1,5 @@
 """Cards and rights from a spreadsheet. A column that is absent changes nothing; a blank clears."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Callable, Collection
@@ -129,9 +128,8 @@ def _person(cells: dict[str, str], roster: Roster) -> Entry:
     name = cells["name"] if "name" in cells else f"{cells['first name']} {cells['last name']}"
     if entry := roster.named(name):
         return entry
-    names = {entry.name.casefold(): entry.name for entry in roster.entries.values()}
-    alike = difflib.get_close_matches(name.casefold(), names, 1, 0.8)
-    fix = f"did you mean {names[alike[0]]!r}?" if alike else "enrol them first, or delete the line"
+    alike = roster.spelt_like(name)
+    fix = f"did you mean {alike!r}?" if alike else "enrol them first, or delete the line"
     raise RightsError(f"nobody is enrolled as {name!r}; {fix}")
 
 

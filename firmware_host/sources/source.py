@@ -14,6 +14,11 @@ from firmware_host.sources.files import PHOTO_SUFFIXES, VIDEO_SUFFIXES, photos_i
 from firmware_host.sources.frame import Frame, Frames, Wishes
 from firmware_host.sources.photos import NotAPhotoError, read_photo
 
+_CAMERA_HINT = (
+    "; a camera is written like /dev/video0 or picamera2:0, "
+    "and `enroll` and `identify` know its name only while `run` holds it"
+)
+
 
 class Source(NamedTuple):
     label: str  # as typed, but safe to print
@@ -31,10 +36,13 @@ def open_source(text: str, fps: float) -> Source:
     try:
         mode = path.stat().st_mode
     except OSError as error:
-        raise SourceError(f"{text}: {cause_of(error)}") from error
+        hint = _CAMERA_HINT if text.isalnum() else ""  # as OpenCV's 0, or a camera's name
+        raise SourceError(f"{text}: {cause_of(error)}{hint}") from error
     if stat.S_ISDIR(mode):
         if not (photos := photos_in(path)):
-            raise SourceError(f"{text}: no photos lie directly in this folder")
+            raise SourceError(
+                f"{text}: no photos lie directly in this folder; name its subfolders or videos"
+            )
         return Source(text, False, partial(_folder_frames, photos, fps))
     return Source(text, False, partial(_file_frames, path))
 
