@@ -1,15 +1,21 @@
 """The wheel holds everything that a box needs."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
 from edge.packs.pack import DEFAULT_FOLDER
+from tests.service.tools import free_port
+from tests.tools.media import write_video
+from tests.tools.people import ADA, take, visit
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +36,23 @@ def test_the_wheel_has_the_packages_and_a_small_pack_but_no_training(wheel):
     assert not [name for name in sizes if "__pycache__" in name]
 
 
-def test_the_wheel_installed_outside_the_checkout_runs_the_demo(wheel, tmp_path):
+def test_the_wheel_has_every_pack_template_and_static_file_that_git_has(wheel, request):
+    """Which is also what an install from a git URL gets."""
+    listing = ["git", "ls-files", "kernels", "edge", "firmware_host", "facespan"]
+    tracked = subprocess.check_output(listing, cwd=request.config.rootpath, text=True).splitlines()
+    with zipfile.ZipFile(wheel) as archive:
+        assert tracked and set(tracked) - set(archive.namelist()) == set()
+
+
+def fetched(port, path):
+    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        assert response.status == 200, path
+        return response.read().decode()
+
+
+def test_the_wheel_installed_outside_the_checkout_does_the_main_job(wheel, tmp_path):
     venv.create(tmp_path / "venv")
     python = tmp_path / "venv/bin/python"
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -50,4 +72,21 @@ def test_the_wheel_installed_outside_the_checkout_runs_the_demo(wheel, tmp_path)
     where = "import edge, importlib.util as u; print(edge.__file__, u.find_spec('training'))"
     assert run(python, "-c", where) == f"{site}/edge/__init__.py None\n"
 
-    assert "synthetic" in run(tmp_path / "venv/bin/facespan", "demo").lower()
+    facespan = tmp_path / "venv/bin/facespan"
+    assert "synthetic" in run(facespan, "demo").lower()
+    run(facespan, "enroll", "Ada", write_video(tmp_path / "take.avi", take(ADA), codec="MJPG"))
+    clip = write_video(tmp_path / "visit.avi", visit(ADA), codec="MJPG")
+    assert "Ada (match" in run(facespan, "identify", "--liveness", clip)
+    assert '"identified"' in run(facespan, "run", "--mode", "robot", "--source", clip, "--json")
+
+    port, missing_camera = free_port(), "/dev/v4l/by-id/facespan-tests"  # which is waited for
+    settings = f'[cameras.front]\nsource = "{missing_camera}"\n[admin]\nport = {port}\n'
+    (tmp_path / "facespan.toml").write_text(settings)
+    words = facespan, "run", "--config", "facespan.toml"
+    with subprocess.Popen(words, cwd=tmp_path, env=environment, stderr=subprocess.PIPE) as service:
+        try:
+            assert any(line.startswith(b"ready") for line in service.stderr)
+            files = re.findall(r'"(/static/[^"]+)"', fetched(port, "/setup"))
+            assert files and all(fetched(port, file) for file in files)
+        finally:
+            service.terminate()
