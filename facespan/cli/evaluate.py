@@ -84,7 +84,7 @@ def run(args: argparse.Namespace, output: Output) -> int:
 def _check_report(path: Path) -> None:
     """Before the work, which may take minutes."""
     if importlib.util.find_spec("matplotlib") is None:
-        raise UsageError("--report needs matplotlib: pip install 'facespan[report]'")
+        raise UsageError("--report needs matplotlib: pip install matplotlib")
     try:
         usable = path.parent.is_dir() and (path.is_file() or not path.exists())
     except OSError as error:

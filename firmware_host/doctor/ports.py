@@ -91,7 +91,7 @@ def _check_pins(home: Path, up: bool | None) -> Finding:
     if up:
         return ok("ports", "the service holds the GPIO pins")
     if importlib.util.find_spec("gpiozero") is None:
-        return fault("ports", "GPIO needs gpiozero", "pip install 'facespan[gpio]'")
+        return fault("ports", "GPIO needs gpiozero", "pip install gpiozero")
     chips = [chip for chip in Path("/dev").glob("gpiochip*") if os.access(chip, os.W_OK)]
     if up is False or not chips:
         fix = "install python3-lgpio, add this user to the group 'gpio', and free the pins"

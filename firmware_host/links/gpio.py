@@ -49,7 +49,7 @@ class GpioLink(DoorLink):
         try:
             import gpiozero
         except ImportError as error:
-            raise LinkError("GPIO needs gpiozero: pip install 'facespan[gpio]'") from error
+            raise LinkError("GPIO needs gpiozero: pip install gpiozero") from error
         for part, pin in self._pins.items():
             try:
                 if part == "tamper":

@@ -107,7 +107,7 @@ def open_links(
         try:
             from firmware_host.links.osdp_reader import OsdpLink
         except (ImportError, AttributeError) as error:  # another package is named osdp too
-            raise LinkError("OSDP needs libosdp: pip install 'facespan[osdp]'") from error
+            raise LinkError("OSDP needs libosdp: pip install 'libosdp>=4,<5'") from error
         key = None if settings.osdp_plain_text else read_key(home, "osdp")
         panel = OsdpLink(settings.osdp, settings.osdp_baud, settings.osdp_address, key, door.report)
         door.links.append(panel)

@@ -62,7 +62,7 @@ def test_the_report_has_its_pictures_and_keeps_names_as_text(tmp_path):
 def test_a_report_without_matplotlib_says_what_to_install(crops, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     done = run("evaluate", crops, "--report", crops / "report.html")
-    assert done.status == 2 and "facespan[report]" in done.err
+    assert done.status == 2 and "pip install matplotlib" in done.err
 
 
 def test_takes_may_be_videos_or_loose_photos_and_blank_people_are_left_out(crops):
