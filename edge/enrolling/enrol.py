@@ -60,6 +60,8 @@ def enrol(
             raise RefusalError(Reason.DIFFERENT_PERSON, message)
         if spare_rights:
             _require_no_double(gallery, enrolled, reference)
+        if not known:
+            _require_no_respelling(name, enrolled, reference)
         earlier = gallery.crops(known.id) if known else []
         dropped = _surplus(earlier, VIEWS_A_PERSON - len(chosen))
         crops = [candidate.crop for candidate in chosen]
@@ -102,6 +104,14 @@ def _require_no_double(gallery: Gallery, enrolled: Snapshot, reference: np.ndarr
     for person in enrolled.resembled(reference):
         if person.id in entries and entries[person.id].rights != NO_RIGHTS:
             raise DoorRightsError("this face is like that of someone who has door rights")
+
+
+def _require_no_respelling(name: str, enrolled: Snapshot, reference: np.ndarray) -> None:
+    """One face as both "Ada" and "ada" is a slip of the shift key, and would get neither name."""
+    for person in enrolled.resembled(reference):
+        if person.name.casefold() == name.casefold():
+            message = f"this face is enrolled as {person.name}; type it that way to add a take"
+            raise RefusalError(Reason.AMBIGUOUS, message)
 
 
 def _varied(candidates: list[Candidate]) -> list[Candidate]:

@@ -89,6 +89,14 @@ def test_a_later_take_adds_to_the_person_within_a_bound(box, monkeypatch):
     assert name_of(box, ADA) == "Ada"
 
 
+def test_a_slip_of_case_does_not_make_a_second_person(box):
+    box.enroll("Ada", take(ADA))
+    slip = box.enroll("ada", take(ADA))
+    assert (slip.enrolled, slip.reason) == (False, "ambiguous") and "as Ada" in slip.message
+    assert name_of(box, ADA) == "Ada"
+    assert box.enroll("ADA", take(BEN)).enrolled
+
+
 def test_another_face_cannot_join_an_enrolled_name(box):
     box.enroll("Ada", take(ADA))
     assert box.enroll("Ada", take(BEN)).reason == "different_person"
