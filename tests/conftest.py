@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -26,6 +27,15 @@ def shared() -> Path:
 @pytest.fixture(autouse=True)
 def _never_the_real_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("FACESPAN_HOME", str(tmp_path_factory.mktemp("default-home")))
+
+
+@pytest.fixture(autouse=True)
+def _no_log_level_outlives_its_test():
+    """A command sets them for its whole process, and some tests run commands in this one."""
+    yield
+    for name, logger in list(logging.root.manager.loggerDict.items()):
+        if name.startswith(("firmware_host", "kernels")) and isinstance(logger, logging.Logger):
+            logger.setLevel(logging.NOTSET)
 
 
 @pytest.fixture
