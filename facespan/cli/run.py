@@ -64,8 +64,11 @@ def run(args: argparse.Namespace, output: Output) -> int:
         stack.enter_context(_on((signal.SIGTSTP,), suspend))
 
         def announce() -> None:
-            labels = (camera.label for camera in service.settings.cameras.values())
-            output.note(f"ready: watching {', '.join(labels)}")
+            states = (
+                f"{'waiting for' if camera.fault else 'watching'} {camera.source}"
+                for camera in service.health().cameras.values()
+            )
+            output.note(f"ready: {', '.join(states)}")
 
         with _on(stops, runner.stop), _on(reloads, runner.reload), stack.pop_all():
             if hangups:

@@ -154,7 +154,7 @@ def test_a_running_service_is_asked_about_its_links(doctor, tmp_path):
     run = command(tmp_path / "home", "run", "--config", tmp_path / "service.toml")
     with subprocess.Popen(run, stderr=subprocess.PIPE, text=True) as service:
         try:
-            assert any(line.startswith("ready") for line in service.stderr)
+            assert any(line.startswith("ready: waiting for") for line in service.stderr)
             status, found = doctor("service", "ports", "camera", config=config)
             unaided = facespan(tmp_path / "home", "doctor", "--only", "camera")
         finally:
