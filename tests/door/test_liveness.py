@@ -100,6 +100,10 @@ def test_recorded_people_become_live_and_are_not_accused(series, said_of_still_p
     assert (turned + [said[-1] for said in said_of_still_people]).count(False) <= 1
 
 
+def test_over_half_of_still_people_are_live_at_the_end(said_of_still_people):
+    assert sum(said[-1] is True for said in said_of_still_people) >= 7
+
+
 @pytest.mark.xfail(reason="7 of 12: cuts, hands and doubtful surroundings end live before the clip")
 def test_two_in_three_still_people_are_live_at_the_end(said_of_still_people):
     assert sum(said[-1] is True for said in said_of_still_people) >= 8
