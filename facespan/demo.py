@@ -1,6 +1,6 @@
 """The demo's cast and scenes, and how one is played to a controller."""
 
-import threading
+import time
 from typing import NamedTuple
 
 from edge import limits
@@ -10,9 +10,7 @@ from facespan.recognizer import Recognizer
 from firmware_host.links.codec import Message
 from firmware_host.links.simulator import SimulatedController
 from firmware_host.sources.frame import Frame, Frames
-from firmware_host.sources.source import Source
-from firmware_host.watch.bare_loop import watch
-from firmware_host.watch.reporting import Reporter, SerialReporter, Sighting
+from firmware_host.watch.reporting import SerialReporter
 
 FPS = 12
 RESIDENTS = {"Ada": DISTINCT[0], "Ben": DISTINCT[1], "Chloe": DISTINCT[5]}
@@ -46,15 +44,17 @@ SCENES = (
 def play(
     scene: Scene, recognizer: Recognizer, reporter: SerialReporter, controller: SimulatedController
 ) -> list[Message]:
-    """Run a scene as `facespan run` would, and return what reached the controller."""
+    """What reaches the controller. Frames wait their turn, so a slow machine misses none."""
     if scene.removed:
         recognizer.remove(scene.removed)
     recognizer.end_tracks()
-    told: list[Sighting] = []
-    sources = {"1": Source(scene.title, False, scene.frames)}
-    watch(sources, recognizer.process, [reporter, Reporter(told.append)], threading.Event())
-    departures, heard = sum(sighting.event == "gone" for sighting in told), list[Message]()
-    while sum(message.kind == "GONE" for message in heard) < departures:
+    seen, heard = set[int](), list[Message]()
+    for frame in scene.frames():
+        tracks = recognizer.process(frame.image, frame.captured_s, camera="1")
+        reporter.see(tracks, time.monotonic())
+        seen.update(track.id for track in tracks)
+    reporter.see_off(time.monotonic(), everyone=True)
+    while sum(message.kind == "GONE" for message in heard) < len(seen):
         if not (news := controller.receive(2 * limits.MAX_RESULT_AGE_S)):
             break
         heard += news

@@ -12,8 +12,8 @@ from edge.results import Reason, Track
 from firmware_host.links.serial_link import SerialLink
 from firmware_host.sources.frame import Frame
 from firmware_host.sources.source import Source
-from firmware_host.watch.bare_loop import watch
 from firmware_host.watch.reporting import Reporter, SerialReporter
+from tests.tools.bare_loop import watch
 from tests.tools.system import wait_for
 
 

@@ -1,4 +1,4 @@
-"""The loop without the service around it, for the demo: frames in, sightings out."""
+"""The service's loop with nothing around it: frames in, sightings out."""
 
 import threading
 import time
