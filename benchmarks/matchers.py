@@ -4,7 +4,7 @@ python -m benchmarks.matchers DATA
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from edge.subspaces.matcher import Matcher
 
 SIZES = 1, 2, 5, 20, 200, 1000
 SAME_CAMERA = "nuaa_live", "pointing04", "essex", "muct"
+SOURCES = *SAME_CAMERA, "lfw_sets", "lfw_strangers"
 SPLITS = 10
 TWINS = "m247", "m248"
 
@@ -32,7 +33,7 @@ class Sitter(NamedTuple):
     visits: list[np.ndarray]
 
 
-def read(model: Model, data: Path) -> list[Sitter]:
+def read(model: Model, data: Path, sources: Sequence[str] = SOURCES) -> list[Sitter]:
     """Everyone's first take to enrol, and their later ones as visits."""
 
     def vectors(take: Path) -> np.ndarray:
@@ -46,7 +47,7 @@ def read(model: Model, data: Path) -> list[Sitter]:
         return np.array(views)
 
     sitters = []
-    for source in *SAME_CAMERA, "lfw_sets", "lfw_strangers":
+    for source in sources:
         for person in people_of(data / source):
             first, *later = map(vectors, takes_of(person))
             length = 1 if source == "lfw_sets" else WINDOW

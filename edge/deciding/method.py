@@ -14,7 +14,7 @@ from edge.subspaces.input import InputSubspace
 from edge.subspaces.matcher import Matcher
 
 WINDOW = 15  # Views behind an input subspace.
-BAG_SHARE = 0.75
+FOLDS = 4  # Each bag leaves out one in so many people.
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +74,10 @@ class Method:
         """Each of the pack's constraints, moved to damp what a bag of the enrolled share."""
         if not self.prior_people or len(references) < 2:
             return self.constraints
-        rng, constraints = np.random.default_rng(0), []
-        leading = np.vstack([basis[:1] for basis in references])
-        for constraint in self.constraints:
-            bag = leading[rng.permutation(len(leading))[: round(BAG_SHARE * len(leading))]]
+        leading, constraints = np.vstack([basis[:1] for basis in references]), []
+        for number, constraint in enumerate(self.constraints):
+            # In turn, not at random: whoever missed more bags would score higher with everyone.
+            bag = np.delete(leading, slice(number % FOLDS, None, FOLDS), axis=0)
             weights = np.array([self.prior_people, 1.0])
             constraints.append(Cut(weighted=True)([_people_behind(constraint), bag], weights))
         return np.stack(constraints)

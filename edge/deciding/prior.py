@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge.deciding.method import BAG_SHARE, Method
+from edge.deciding.method import Method
 from edge.subspaces.constraints import Cut, bagging
 
-CONSTRAINTS, LARGEST_BAG = 4, 1500
+CONSTRAINTS, BAG_SHARE, LARGEST_BAG = 4, 0.75, 1500
 # A still subject's weak directions are mostly light and noise, which strangers share. So only
 # directions with this share of a set's energy count.
 LEAST_SHARE = 0.15

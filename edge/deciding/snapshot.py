@@ -15,7 +15,9 @@ from edge.subspaces.matcher import Matcher
 
 # Users are promised "at most" their rate, at sites unlike the calibration's, so aim below it.
 CAUTION = 2
-DOOR_CAUTION = 20  # The door's rate lies a hundred times beyond the calibration's data.
+# A door's rates lie far beyond the calibration's data, where look-alikes are commoner than a normal
+# tail says. Every further person is another chance of one, so a visit has the wider margin.
+DOOR_COMPARISON_CAUTION, DOOR_VISIT_CAUTION = 50, 500
 LONE_VIEW = 3  # One view is noisier than a set, so it must pass a rate this many times lower.
 NEAR_MISS = 30  # A score that this many times the rate would pass is worth more views.
 ENOUGH_VIEWS = 5
@@ -119,10 +121,13 @@ class Snapshot:
         if person_id not in self._places:
             return False
         scores, place = self._matcher.scores(basis), self._places[person_id]
-        rate = min(DOOR_VISIT_RATE / (1 if alone else len(scores)), DOOR_COMPARISON_RATE)
+        rate = min(
+            DOOR_VISIT_RATE / DOOR_VISIT_CAUTION / (1 if alone else len(scores)),
+            DOOR_COMPARISON_RATE / DOOR_COMPARISON_CAUTION,
+        )
         score, scores[place] = float(scores[place]), 0
         return (
-            stretched(score) >= self._level(rate / DOOR_CAUTION / (1 + tries // WINDOW))
+            stretched(score) >= self._level(rate / (1 + tries // WINDOW))
             and (alone or not self._is_tie(score, float(scores.max())))
             and self.level_with(person_id, newest) >= self._level(DOOR_VISIT_RATE)
         )

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from benchmarks import matchers
 from edge.deciding.calibrate import Subject, best_tries, calibrate, trial_of
 from edge.deciding.calibration import Tail
 from edge.deciding.method import Method
@@ -50,6 +51,27 @@ def test_relearning_damps_what_the_enrolled_share():
     assert after[0] < 0.6 * before[0]
     assert after[1:] == pytest.approx(before[1:], abs=0.08)
     assert gains(method.relearnt(references[:2])) == pytest.approx(before, abs=0.06)
+
+
+@pytest.mark.parametrize("count", [2, 3, 7, 20])
+def test_relearning_damps_everyone_alike(count):
+    axes = np.eye(64, dtype=np.float32)
+    method = Method(np.stack([axes * 0.5**0.5] * 4), 1, 1, prior_people=200)
+    gains = np.linalg.norm(method.relearnt(axes[:count, None]), axis=1).mean(axis=0)
+    assert gains[:count] == pytest.approx(gains[0], abs=0.002) and gains[0] < 0.95 * gains[-1]
+
+
+def test_fc09_the_closest_known_look_alikes_do_not_open_each_others_door(shared):
+    model, rng = Model(Pack.load()), np.random.default_rng(0)
+    people = {sitter.name: sitter for sitter in matchers.read(model, shared / "data", ["essex"])}
+    pair, others = [people.pop("e94-570546"), people.pop("e94-611678")], list(people.values())
+    for size in [1, 2, 5, 10, 20, 50, 100, 150] * 3:
+        for owner, double in pair, pair[::-1]:
+            gallery = [owner, *(others[at] for at in rng.permutation(len(others))[: size - 1])]
+            snapshot = matchers.snapshot_of(model, gallery)
+            assert matchers.verdict(model, snapshot, owner.visits[0]) == (owner.name, True)
+            for visit in double.enrolled, *double.visits:
+                assert not matchers.verdict(model, snapshot, visit)[1]
 
 
 def test_the_shipped_thresholds_rise_with_the_gallery():
