@@ -18,7 +18,7 @@ from edge.spares import Spares
 
 # The shares of pairs of look-alikes whose single views pass for one person's.
 ALIKE_RATE, AKIN_RATE, SAME_RATE, UNCHANGED_RATE = 1e-2, 1e-3, 1e-4, 1e-5
-POOLED_RATE = 1e-7  # Between cameras, neither place nor motion backs up the looks.
+POOLED_RATE = 1e-9  # Between cameras, neither place nor motion backs up the looks.
 REPEATED = 0.75  # A cosine. Two people's views at one camera reach about 0.65.
 
 
