@@ -15,6 +15,8 @@ from edge.subspaces.matcher import Matcher
 
 # Users are promised "at most" their rate, at sites unlike the calibration's, so aim below it.
 CAUTION = 2
+# Added to a gallery's size. Without them, small galleries miss the rate before one real camera.
+SPARE_PEOPLE = 20
 # A door's rates lie far beyond the calibration's data, where look-alikes are commoner than a normal
 # tail says. Every further person is another chance of one, so a visit has the wider margin.
 DOOR_COMPARISON_CAUTION, DOOR_VISIT_CAUTION = 50, 500
@@ -58,7 +60,7 @@ class Snapshot:
         self._learnt_from: int = min(reused._learnt_from, len(people)) if reused else len(people)
         self._places = {person.id: place for place, person in enumerate(people)}
         self._calibration, self._rate = model.calibration, stranger_rate / CAUTION
-        self._comparison_rate = self._rate / max(len(people), 1)
+        self._comparison_rate = self._rate / (len(people) + SPARE_PEOPLE)
         self._first_level = self._level(self._comparison_rate)
         self._near_level = self._level(min(NEAR_MISS * self._comparison_rate, 0.5))
         self.supporting_level, self.alike_level = self._level(self._rate), self._level(ALIKE_RATE)
