@@ -13,9 +13,9 @@ NEAR = 1.0  # In face widths from where a face is expected,
 STRAYING = 1.5  # and this many more for each second that it was hidden.
 # As cosines, beside the link by looks. Place only settles what looks leave open.
 PLACE_WORTH, ADMISSION_WORTH = 0.2, 0.1
-STAND_IN_S = (
-    1.0  # A half-covered face may start a new visit. For so long, its old one can claim it.
-)
+# A half-covered face may start a new visit. Its old one can claim it for so long, or for so many
+# frames if it was then hidden.
+STAND_IN_S, STAND_IN_FRAMES = 1.0, 5
 
 
 class Pair(NamedTuple):
@@ -51,7 +51,11 @@ def _healed(model: Model, rivals: Sequence[Pair], captured_s: float) -> Pair | N
             rivals[0].visit in (old.visit, young.visit)
             and old.admitted
             and not young.visit.hidden
-            and old.visit.seen_s < young.visit.began_s > captured_s - STAND_IN_S
+            and old.visit.seen_s < young.visit.began_s
+            and (
+                captured_s - young.visit.began_s < STAND_IN_S
+                or young.visit.frames <= STAND_IN_FRAMES
+            )
             and old.visit.link(old.sighting.view) >= model.same
         ):
             return old._replace(stand_in=young.visit)
