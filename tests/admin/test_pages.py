@@ -59,9 +59,11 @@ def test_enrolling_at_the_camera_names_them_live_and_gives_no_rights(box, owner,
     monkeypatch.setattr(enrol_views, "STEPS", [("Look", 1.5)])
     assert "No face was found" in owner.post("/enrol", name="Ada", camera="front").error
     box.stage.show(ADA)
-    wait_for(lambda: owner.get("/frame", camera="front").json["faces"])
+    wait_for(lambda: box.service.view("front").tracks)  # The page limits how often it is asked.
+    assert owner.get("/frame", camera="front").json["faces"]
     assert owner.post("/enrol", name="Ada", camera="front").ok and "No entry" in owner.page.text
-    wait_for(lambda: '"name": "Ada"' in owner.get("/frame", camera="front").text)
+    wait_for(lambda: [track.name for track in box.service.view("front").tracks] == ["Ada"])
+    assert '"name": "Ada"' in owner.get("/frame", camera="front").text
     view = owner.get("/frame", camera="front").json
     assert decode_photo(base64.b64decode(view["picture"])).shape == (240, 320, 3)
     x, _, width, _ = view["faces"][0]["box"]

@@ -56,7 +56,8 @@ def test_a_visit_is_kept_once_turned_on_and_can_be_enrolled(box, owner):
     visit()
     assert not (box.home / "visits.db").exists() and owner.post("/visits", days=3).ok
     visit()
-    path = wait_for(lambda: re.search(r'href="(/visits/\w+)"', owner.get("/visits").text))[1]
+    wait_for(VisitStore(box.service.gallery).recent)  # Polling the page would meet its rate limit.
+    path = re.search(r'href="(/visits/\w+)"', owner.get("/visits").text)[1]
     assert owner.get(f"{path}/0").body.startswith(b"\xff\xd8") and not owner.get(f"{path}/9").ok
     assert owner.post(path, name="Ada").ok
     box.stage.show(ADA)
