@@ -128,6 +128,21 @@ def decide(model: Model, sitters: list[Sitter], source: str) -> None:
     print("", source, len(mates) // 2, *counts.ravel(), len(confused), "", sep=" | ")
 
 
+def small_galleries(model: Model, sitters: list[Sitter], source: str) -> None:
+    """One set's people are dealt into small galleries, and everyone else visits each once."""
+    mates = [s for s in sitters if s.source == source and s.name != TWINS[1] and s.visits]
+    rng, cells = np.random.default_rng(0), []
+    for size in SIZES[:4]:
+        order, named = rng.permutation(len(mates)), list[bool]()
+        for start in range(0, len(mates) - size + 1, size):
+            enrolled = order[start : start + size]
+            snapshot = snapshot_of(model, [mates[at] for at in enrolled])
+            visits = (s.visits[0] for at, s in enumerate(mates) if at not in enrolled)
+            named += [verdict(model, snapshot, visit)[0] is not None for visit in visits]
+        cells.append(f"{sum(named)} of {len(named):,}")
+    print(f"| {source} | {' | '.join(cells)} |")
+
+
 def snapshot_of(model: Model, enrolled: list[Sitter]) -> Snapshot:
     people = [Person(number, sitter.name, 1, 1) for number, sitter in enumerate(enrolled)]
     return Snapshot(model, people, [model.method.reference(s.enrolled) for s in enrolled], 1e-3)
@@ -152,6 +167,9 @@ def main(data: Path) -> None:
     print("\n| Set | Enrolled | Own visits | named | door | Strangers | named | door | Pairs |")
     for source in *SAME_CAMERA, "lfw_sets":
         decide(model, sitters, source)
+    print(f"\n| Strangers named, by people enrolled | {' | '.join(map(str, SIZES[:4]))} |")
+    for source in "essex", "muct":
+        small_galleries(model, sitters, source)
     twins = [sitter for sitter in sitters if sitter.name in TWINS]
     for enrolled in twins[:1], twins[1:], twins:
         snapshot = snapshot_of(model, enrolled)
