@@ -91,7 +91,7 @@ class Snapshot:
         return self._set_level(person_id, lone(vector))
 
     def supports(self, person_id: int, basis: np.ndarray) -> bool:
-        """Whether a set would be named as this person, were nobody else enrolled."""
+        """Whether a set bears out one given person, which takes less than earning their name."""
         return self._set_level(person_id, basis) >= self.supporting_level
 
     def _set_level(self, person_id: int, basis: np.ndarray) -> float:
