@@ -121,7 +121,10 @@ def test_fc11_no_challenge_is_passed_through_a_stream_that_has_always_lagged(
             super().frame(signal, now_s)
             return self.images[self.pans[max(len(self.pans) - 1 - round(delay_s * FPS), 0)]]
 
-    entrance.film(Late(staff), 3)
+    visitor = Late(staff)
+    for _ in range(12):  # To the first decision, which is later if the challenge opens with holds.
+        if not entrance.reasons():
+            entrance.film(visitor, 0.5)
     assert (entrance.reasons(), entrance.grants) == (["too_slow"], [])
 
 
